@@ -1,0 +1,23 @@
+"""Follow the people that a sentence describes across several camera views."""
+
+from typing import TYPE_CHECKING, Any
+
+from mmcrmot import compat
+from mmcrmot.errors import InputError
+
+if TYPE_CHECKING:
+    from mmcrmot.apis import CRMOTInferencer
+
+__version__ = "0.1.0"
+__all__ = ["CRMOTInferencer", "InputError", "__version__"]
+
+compat.install()
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on demand, so that `mmcrmot --help` and `mmcrmot eval` start without torch.
+    if name == "CRMOTInferencer":
+        from mmcrmot.apis import CRMOTInferencer
+
+        return CRMOTInferencer
+    raise AttributeError(f"module 'mmcrmot' has no attribute {name!r}")

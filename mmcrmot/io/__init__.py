@@ -1,0 +1,1 @@
+"""Reading and writing videos, box files, result folders and the index."""

@@ -1,0 +1,16 @@
+"""The embedder interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from mmcrmot.models.stage import Stage
+
+
+class Embedder(Stage, ABC):
+    """Describes how people look. The model stores the vectors under the name `appearance`."""
+
+    @abstractmethod
+    def embed(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+        """RGB uint8 crops of any size, at least one, to (N, D) float32 unit vectors."""

@@ -1,0 +1,34 @@
+"""The scorer interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mmcrmot.models.stage import Stage
+from mmcrmot.structures import Detections
+from mmcrmot.structures.boxes import crop_box
+
+#: What a scorer knows about N crops before it sees a sentence: arrays (N, ...) by name.
+Evidence = dict[str, np.ndarray]
+
+
+class Scorer(Stage, ABC):
+    """Judges how well crops fit sentences. Crops and sentences are each encoded only once."""
+
+    def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """Cut a box out of an RGB frame. The result does not keep the frame alive."""
+        return crop_box(image, box)
+
+    @abstractmethod
+    def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
+        """The sentence-free work, for at least one crop. `detections` has a row for each."""
+
+    @abstractmethod
+    def encode_texts(self, texts: Sequence[str]) -> Any:
+        """The crop-free work. Raises `InputError` for a sentence that cannot be read whole."""
+
+    @abstractmethod
+    def score(self, evidence: Evidence, texts: Any) -> np.ndarray:
+        """(crops, sentences) scores; higher fits better. `texts` comes from `encode_texts`."""

@@ -1,0 +1,20 @@
+"""Plain data shared by all stages. `data_sample` needs torch and is imported by its own name."""
+
+from mmcrmot.structures.detections import Detections, Observation
+from mmcrmot.structures.results import Answer, Labels, Query, SceneResult
+from mmcrmot.structures.scene import Frame, Scene, Step, View
+from mmcrmot.structures.tracks import Tracks
+
+__all__ = [
+    "Answer",
+    "Detections",
+    "Frame",
+    "Labels",
+    "Observation",
+    "Query",
+    "Scene",
+    "SceneResult",
+    "Step",
+    "Tracks",
+    "View",
+]

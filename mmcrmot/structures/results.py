@@ -1,0 +1,53 @@
+"""What a model returns for a scene, and what it should have returned."""
+
+from dataclasses import dataclass, field
+
+from mmcrmot.structures.tracks import Tracks
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The people that one sentence describes.
+
+    Attributes:
+        text: the sentence.
+        tracks: their rows, with the ids of the scene's tracks.
+        identities: how well each returned id fits the sentence, best first.
+    """
+
+    text: str
+    tracks: Tracks
+    identities: dict[int, float]
+
+
+@dataclass(frozen=True, eq=False)
+class SceneResult:
+    """Everyone's tracks, and an answer for each sentence."""
+
+    tracks: Tracks
+    answers: list[Answer]
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A sentence and the true rows of the people it means; no rows if it means nobody."""
+
+    text: str
+    tracks: Tracks
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A scene's ground truth.
+
+    Attributes:
+        num_views: views of the scene, those with no rows included.
+        tracks: everyone.
+        queries: the sentences.
+        ignored: a predicted box that matches one of these, and no labelled box, is not counted.
+    """
+
+    num_views: int
+    tracks: Tracks
+    queries: list[Query] = field(default_factory=list)
+    ignored: Tracks = field(default_factory=Tracks.empty)

@@ -1,0 +1,61 @@
+"""The interfaces of the stages that need no network. Each keeps no state between calls."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmcrmot.structures import Observation, Scene, Step, Tracks
+
+
+class Scheduler(ABC):
+    """Decides which frames the detector looks at."""
+
+    @abstractmethod
+    def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
+        """The steps after `latest`, the observations of the previous call's steps.
+
+        `latest` is empty at the start, and an empty result ends the scene. The steps of one call
+        are stored together. No frame may be named twice, and each view's frames must increase.
+        """
+
+
+class Associator(ABC):
+    """Turns detections into tracks whose ids are shared across views."""
+
+    @abstractmethod
+    def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
+        """Consume the observations in order. Ids start at 1, and occur once per frame and view."""
+
+
+class CropPicker(ABC):
+    """Says which rows are scored against the sentences."""
+
+    #: Whether the crops' evidence is stored in the index. If not, each query decodes the videos.
+    keeps_evidence: bool = True
+
+    @abstractmethod
+    def pick(self, scene: Scene, tracks: Tracks) -> np.ndarray:
+        """The `uids` of the detections to crop, ascending and distinct."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The result of a selector for one sentence.
+
+    Attributes:
+        rows: (N,) mask of the rows that are returned.
+        identities: a score for each id that has such rows.
+    """
+
+    rows: np.ndarray
+    identities: dict[int, float]
+
+
+class Selector(ABC):
+    """Decides which rows a sentence means."""
+
+    @abstractmethod
+    def select(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> Selection:
+        """`scores` (N,) holds the score of each row's source detection, NaN if it has none."""

@@ -1,0 +1,19 @@
+import shutil
+from pathlib import Path
+
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithConfigs(build_py):
+    """Ships configs and tools in `mmcrmot/.mim`, where OpenMMLab packages keep them."""
+
+    def run(self) -> None:
+        super().run()
+        shipped = Path(self.build_lib, "mmcrmot", ".mim")
+        shutil.rmtree(shipped, ignore_errors=True)
+        for folder in ("configs", "tools"):
+            shutil.copytree(folder, shipped / folder, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+setup(cmdclass={"build_py": BuildWithConfigs})
