@@ -12,3 +12,11 @@ def test_data():
         pytest.skip("MMCRMOT_TEST_DATA is not set")
     assert Path(folder).is_dir(), f"MMCRMOT_TEST_DATA names no folder: {folder}"
     return Path(folder)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no GPU")
