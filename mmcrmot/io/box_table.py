@@ -1,0 +1,137 @@
+"""The numbers in a MOTChallenge-style text file, with the line that each row came from."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mmcrmot.errors import InputError
+from mmcrmot.io.text import read_text
+
+_REQUIRED = 6
+_SEPARATORS = (",", ";", "\t", None)  # None splits at any run of white space
+_HEADER_NAMES = (
+    "frame(id|idx|index|no|num|number)?",
+    "(track|object|obj|person|target)?id",
+    "(bb|bbox|box)?(left|x|x1|xmin)",
+    "(bb|bbox|box)?(top|y|y1|ymin)",
+    "(bb|bbox|box)?(width|w|right|x2|xmax)",
+    "(bb|bbox|box)?(height|h|bottom|y2|ymax)",
+)
+# Beyond these, ids are not exact in float64, and areas overflow float32.
+_LIMITS = np.array([1e12, 2**53 - 1, 1e9, 1e9, 1e9, 1e9, 1e30])
+
+
+@dataclass(frozen=True, eq=False)
+class BoxTable:
+    """A box file's rows, in file order.
+
+    Attributes:
+        path: the file.
+        lines: (N,) line numbers, from 1.
+        values: (N, 6) finite frame, id and four box numbers; (N, 7) if there is a score column.
+    """
+
+    path: Path
+    lines: np.ndarray
+    values: np.ndarray
+
+    def locate(self, rows: np.ndarray) -> str:
+        """The file and first line among the rows of a mask, for a message."""
+        lines = self.lines[rows]
+        more = f" (and {len(lines) - 1} more)" if len(lines) > 1 else ""
+        return f"{self.path}, line {lines[0]}{more}"
+
+    def refuse(self, rows: np.ndarray, reason: str) -> None:
+        if rows.any():
+            raise InputError(f"{self.locate(rows)}: {reason}")
+
+
+def read_table(path: Path) -> BoxTable:
+    lines = read_text(path).replace('"', "").split("\n")
+    numbers = [n for n, line in enumerate(lines, 1) if line.strip(" \t,;")[:1] not in ("", "#")]
+    if numbers and _is_header(lines[numbers[0] - 1], f"{path}, line {numbers[0]}"):
+        del numbers[0]
+    rows = [lines[number - 1] for number in numbers]
+    values = _parse(rows, numbers, path) if rows else np.empty((0, _REQUIRED))
+    table = BoxTable(path, np.array(numbers, np.int64), values)
+
+    table.refuse(~np.isfinite(values).all(axis=1), "a value is NaN or infinite")
+    table.refuse((np.abs(values) > _LIMITS[: values.shape[1]]).any(axis=1), "a value is too large")
+    table.refuse((values[:, :2] % 1 != 0).any(axis=1), "frame and id must be whole numbers")
+    table.refuse(values[:, 0] < 0, "the frame number is negative")
+    return table
+
+
+def _parse(rows: list[str], numbers: list[int], path: Path) -> np.ndarray:
+    width = max(len(_parse_row(rows[at], f"{path}, line {numbers[at]}")) for at in (0, -1))
+    try:
+        return np.loadtxt(
+            rows, delimiter=_separator(rows[0]), usecols=range(width), comments=None, ndmin=2
+        )
+    except ValueError:
+        # The slow way finds the line at fault, and copes with decimal commas and mixed separators.
+        parsed = [
+            _parse_row(row, f"{path}, line {number}")
+            for row, number in zip(rows, numbers, strict=True)
+        ]
+    for values, number in zip(parsed, numbers, strict=True):
+        if len(values) < width:
+            raise InputError(f"{path}, line {number}: the row has no score, though others do")
+    return np.array([values[:width] for values in parsed])
+
+
+def _parse_row(row: str, where: str) -> list[float]:
+    fields = _fields(row)[: _REQUIRED + 1]
+    if len(fields) < _REQUIRED:
+        raise InputError(
+            f"{where}: expected frame, id and four box numbers, but found {row.strip()[:60]!r}"
+        )
+    for field in fields:
+        if not _is_number(field):
+            raise InputError(f"{where}: {field[:30]!r} is not a number")
+    return [float(field) for field in fields]
+
+
+def _separator(row: str) -> str | None:
+    """The separator that yields the most of the required fields, then the most numbers."""
+
+    def merit(separator: str | None) -> tuple[int, int]:
+        fields = _split(row, separator)[:_REQUIRED]
+        return len(fields), sum(map(_is_number, fields))
+
+    return max(_SEPARATORS, key=merit)
+
+
+def _split(row: str, separator: str | None) -> list[str]:
+    if separator == ";":  # spreadsheets choose semicolons where the comma is the decimal mark
+        row = row.replace(",", ".")
+    return [field.strip() for field in row.rstrip(" \t,;").split(separator)]
+
+
+def _fields(row: str) -> list[str]:
+    return _split(row, _separator(row))
+
+
+def _is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_header(row: str, where: str) -> bool:
+    names = _fields(row)[:_REQUIRED]
+    if len(names) < _REQUIRED or any(map(_is_number, names)):
+        return False
+    for position, name in enumerate(names):
+        bare = re.sub(r"[\W_]", "", name.lower())
+        meant = [at for at, pattern in enumerate(_HEADER_NAMES) if re.fullmatch(pattern, bare)]
+        if meant and position not in meant:
+            raise InputError(
+                f"{where}: {name!r} is column {position + 1}; "
+                "the order must be frame, id, left, top, width, height"
+            )
+    return True

@@ -1,0 +1,86 @@
+"""A scene folder's labels: `gt/viewK.txt`, and optionally `ignore/viewK.txt` and `queries.json`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from mmcrmot.errors import InputError
+from mmcrmot.io.mot import read_regions, read_tracks, view_files
+from mmcrmot.io.text import read_text
+from mmcrmot.structures import Labels, Query, Scene, Tracks
+
+_ENTRY = '{"text": "A man in a red coat.", "ids": [1, 2]}'
+
+
+def sentence_key(text: str) -> str:
+    """Equal for sentences that differ only in case, spacing or a final stop."""
+    return " ".join(text.casefold().split()).rstrip(". \N{IDEOGRAPHIC FULL STOP}")
+
+
+def has_labels(scene_dir: str | Path) -> bool:
+    folder = Path(scene_dir) / "gt"
+    return folder.is_dir() and bool(view_files(folder))
+
+
+def read_labels(scene_dir: str | Path, scene: Scene | None = None) -> Labels:
+    """A scene's ground truth. Given the `scene`, boxes outside its images are reported too."""
+    folder = Path(scene_dir)
+    if not has_labels(folder):
+        raise InputError(f"{folder} has no labels: expected gt/view1.txt, gt/view2.txt, ...")
+    files = truth_files(folder / "gt")
+    sizes = {at: (view.width, view.height) for at, view in enumerate(scene.views if scene else ())}
+    tracks = Tracks.concat(
+        read_tracks(path, view, image_size=sizes.get(view)) for view, path in enumerate(files)
+    )
+    queries_file = folder / "queries.json"
+    queries = _read_queries(queries_file, tracks) if queries_file.exists() else []
+    return Labels(len(files), tracks, queries, _read_ignored(folder / "ignore", len(files)))
+
+
+def truth_files(folder: Path) -> list[Path]:
+    """The ground-truth file of each view. They define the views, so none may be missing."""
+    files = view_files(folder)
+    for view in range(max(files, default=0) + 1):
+        if view not in files:
+            raise InputError(
+                f"{folder} has no view{view + 1}.txt; a view that sees nobody needs an empty file"
+            )
+    return list(files.values())
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+
+
+def _read_ignored(folder: Path, num_views: int) -> Tracks:
+    files = view_files(folder) if folder.exists() else {}
+    if max(files, default=0) >= num_views:
+        raise InputError(f"{files[max(files)]} is for a view that has no file in gt/")
+    return Tracks.concat(read_regions(path, view) for view, path in files.items())
+
+
+def _read_queries(path: Path, tracks: Tracks) -> list[Query]:
+    entries = read_json(path)
+    if not isinstance(entries, list):
+        raise InputError(f"{path} must hold a list of entries like {_ENTRY}")
+    labelled = set(tracks.ids.tolist())
+    queries: dict[str, Query] = {}
+    for number, entry in enumerate(entries, 1):
+        where = f"{path}, entry {number}"
+        fields = entry if isinstance(entry, dict) else {}
+        text, ids = fields.get("text"), fields.get("ids")
+        if not isinstance(text, str) or not sentence_key(text) or not isinstance(ids, list):
+            raise InputError(f"{where}: expected a sentence and a list of ids, like {_ENTRY}")
+        for person in ids:
+            if type(person) not in (int, float):
+                raise InputError(f"{where}: the id {json.dumps(person)[:30]} is not a number")
+            if person not in labelled:
+                raise InputError(f"{where}: id {person} has no box in gt/")
+        if sentence_key(text) in queries:
+            raise InputError(f"{where}: the sentence {text!r} occurs twice; merge the entries")
+        queries[sentence_key(text)] = Query(text, tracks.of_ids(ids))
+    return list(queries.values())
