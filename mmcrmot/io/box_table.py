@@ -37,13 +37,13 @@ class BoxTable:
     lines: np.ndarray
     values: np.ndarray
 
-    def locate(self, rows: np.ndarray) -> str:
+    def locate(self, rows: np.ndarray | np.bool_) -> str:
         """The file and first line among the rows of a mask, for a message."""
         lines = self.lines[rows]
         more = f" (and {len(lines) - 1} more)" if len(lines) > 1 else ""
         return f"{self.path}, line {lines[0]}{more}"
 
-    def refuse(self, rows: np.ndarray, reason: str) -> None:
+    def refuse(self, rows: np.ndarray | np.bool_, reason: str) -> None:
         if rows.any():
             raise InputError(f"{self.locate(rows)}: {reason}")
 
@@ -57,8 +57,10 @@ def read_table(path: Path) -> BoxTable:
     values = _parse(rows, numbers, path) if rows else np.empty((0, _REQUIRED))
     table = BoxTable(path, np.array(numbers, np.int64), values)
 
-    table.refuse(~np.isfinite(values).all(axis=1), "a value is NaN or infinite")
-    table.refuse((np.abs(values) > _LIMITS[: values.shape[1]]).any(axis=1), "a value is too large")
+    table.refuse(np.any(~np.isfinite(values), axis=1), "a value is NaN or infinite")
+    table.refuse(
+        np.any(np.abs(values) > _LIMITS[: values.shape[1]], axis=1), "a value is too large"
+    )
     table.refuse((values[:, :2] % 1 != 0).any(axis=1), "frame and id must be whole numbers")
     table.refuse(values[:, 0] < 0, "the frame number is negative")
     return table

@@ -1,0 +1,156 @@
+"""Which boxes overlap, and one-to-one matchings among them, for all frames at once."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from mmcrmot.structures import Labels, Tracks
+from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.scene import MAX_VIEWS
+from mmcrmot.structures.tracks import group_rows
+
+MATCH_IOU = 0.5
+_PAIRS_PER_CHUNK = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    """Pairs of boxes in one frame of one view, ordered by true row.
+
+    Attributes:
+        true_rows, predicted_rows: (E,) positions in the two `Tracks`.
+        iou: (E,) above 0.
+    """
+
+    true_rows: np.ndarray
+    predicted_rows: np.ndarray
+    iou: np.ndarray
+
+    def __getitem__(self, pairs: np.ndarray) -> "Overlaps":
+        return Overlaps(self.true_rows[pairs], self.predicted_rows[pairs], self.iou[pairs])
+
+
+def find_overlaps(truth: Tracks, predicted: Tracks, min_iou: float = 0.0) -> Overlaps:
+    images = predicted.frames * MAX_VIEWS + predicted.views
+    order = np.argsort(images, kind="stable")
+    images, true_images = images[order], truth.frames * MAX_VIEWS + truth.views
+    starts = np.searchsorted(images, true_images)
+    counts = np.searchsorted(images, true_images, "right") - starts
+    pairs_before = np.cumsum(counts) - counts
+    lefts, rights = predicted.boxes[order, 0], predicted.boxes[order, 2]
+
+    # Chunks bound the memory: a crowd has far more pairs than overlaps.
+    cuts = np.flatnonzero(np.diff(pairs_before // _PAIRS_PER_CHUNK)) + 1
+    parts = []
+    for first, end in pairwise([0, *cuts.tolist(), len(truth)]):
+        rows = np.repeat(np.arange(first, end), counts[first:end])
+        ranks = np.arange(len(rows)) + pairs_before[rows[:1]] - pairs_before[rows]
+        places = starts[rows] + ranks
+        near = (lefts[places] < truth.boxes[:, 2][rows]) & (
+            rights[places] > truth.boxes[:, 0][rows]
+        )
+        rows, columns = rows[near], order[places[near]]
+        iou = box_iou(_gather(truth.boxes, rows), _gather(predicted.boxes, columns))
+        kept = (iou > 0) & (iou >= min_iou)
+        parts.append((rows[kept], columns[kept], iou[kept]))
+    return Overlaps(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _gather(boxes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    # Column-major, because arithmetic on the columns of a row-major (N, 4) array is much slower.
+    return np.asfortranarray(boxes.take(rows, axis=0))
+
+
+def drop_ignored(predicted: Tracks, labels: Labels) -> Tracks:
+    """Without the boxes that match an ignore box and no labelled person."""
+    if not len(labels.ignored):
+        return predicted
+    kept = np.ones(len(predicted), bool)
+    kept[find_overlaps(labels.ignored, predicted, MATCH_IOU).predicted_rows] = False
+    kept[find_overlaps(labels.tracks, predicted, MATCH_IOU).predicted_rows] = True
+    return predicted[kept]
+
+
+def contested(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Which pairs share their row or column with another pair."""
+    return (np.bincount(rows)[rows] > 1) | (np.bincount(columns)[columns] > 1)
+
+
+def assign(rows: list[int], columns: list[int], weights: list[float]) -> list[int]:
+    """Positions of the one-to-one pairs of greatest total weight, in one small problem.
+
+    Pairs are distinct and weights positive. Plain lists are quicker than arrays at this size.
+    """
+    row_at = {row: at for at, row in enumerate(sorted(set(rows)))}
+    column_at = {column: at for at, column in enumerate(sorted(set(columns)))}
+    if len(row_at) == 1 or len(column_at) == 1:
+        return [weights.index(max(weights))]
+    cells = [(row_at[row], column_at[column]) for row, column in zip(rows, columns, strict=True)]
+    matrix = np.zeros((len(row_at), len(column_at)))
+    for cell, weight in zip(cells, weights, strict=True):
+        matrix[cell] = weight
+    best_rows, best_columns = linear_sum_assignment(matrix, maximize=True)
+    best = set(zip(best_rows.tolist(), best_columns.tolist(), strict=True))
+    return [at for at, cell in enumerate(cells) if cell in best]
+
+
+def best_matching(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Like `assign`, as a mask, for any number of pairs that fall into small connected groups."""
+    if not len(rows):
+        return np.zeros(0, bool)
+    # A pair that outweighs all its rivals together is in every best matching.
+    rivals = np.bincount(rows, weights)[rows] + np.bincount(columns, weights)[columns] - 2 * weights
+    chosen = weights * (1 - 1e-9) > rivals  # rounding must not let both sides of a tie win
+    taken = np.bincount(rows, chosen)[rows] + np.bincount(columns, chosen)[columns]
+    undecided = np.flatnonzero(taken == 0)
+    if len(undecided):
+        ends = 2 * rows[undecided], 2 * columns[undecided] + 1
+        graph = coo_array((np.ones(len(undecided)), ends), shape=(np.max(ends) + 1,) * 2)
+        groups = connected_components(graph, directed=False)[1][ends[0]]
+        for _, members in group_rows(groups):
+            pairs = undecided[members]
+            best = assign(rows[pairs].tolist(), columns[pairs].tolist(), weights[pairs].tolist())
+            chosen[pairs[best]] = True
+    return chosen
+
+
+@dataclass(frozen=True, eq=False)
+class IdPairs:
+    """The distinct pairs of a true and a predicted id among some overlaps.
+
+    Attributes:
+        of_overlap: (E,) the pair that each overlap belongs to.
+        true_ids, predicted_ids: (P,) each pair's ids, renumbered from 0 in their own order.
+        true_lengths, predicted_lengths: (P,) how many rows those ids have.
+    """
+
+    of_overlap: np.ndarray
+    true_ids: np.ndarray
+    predicted_ids: np.ndarray
+    true_lengths: np.ndarray
+    predicted_lengths: np.ndarray
+
+
+def pair_ids(truth: Tracks, predicted: Tracks, overlaps: Overlaps) -> IdPairs:
+    true_ids, true_lengths = _renumber(truth.ids, overlaps.true_rows)
+    predicted_ids, predicted_lengths = _renumber(predicted.ids, overlaps.predicted_rows)
+    width = max(len(predicted_lengths), 1)
+    codes = true_ids * width + predicted_ids
+    distinct = np.unique(codes)
+    first, second = np.divmod(distinct, width)
+    return IdPairs(
+        np.searchsorted(distinct, codes),
+        first,
+        second,
+        true_lengths[first],
+        predicted_lengths[second],
+    )
+
+
+def _renumber(ids: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    distinct, lengths = np.unique(ids, return_counts=True)
+    return np.searchsorted(distinct, ids[rows]), lengths
