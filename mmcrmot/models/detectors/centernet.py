@@ -1,0 +1,123 @@
+"""A CenterNet that also describes the people it finds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmcrmot.errors import InputError
+from mmcrmot.models.detectors.base import Detector
+from mmcrmot.models.heads.cell_head import cut_patches
+from mmcrmot.models.heads.center_head import decode_boxes
+from mmcrmot.models.images import Normaliser
+from mmcrmot.registry import MODELS
+from mmcrmot.structures import Detections, Frame
+from mmcrmot.structures.letterbox import Letterbox
+
+_BOX_OUTPUTS = ("edges", "offset")
+
+
+@MODELS.register_module()
+class CenterNetDetector(Detector):
+    """Finds people as peaks of a heatmap, and reads an embedding from each Re-ID head there.
+
+    Args:
+        backbone: gives a pyramid; has `channels` and `strides`.
+        neck: merges the pyramid into one map like its finest level; has `channels`.
+        head: a `CenterHead`.
+        reid_heads: any number of `ReIDHead`s, with different names.
+        input_size: (width, height) that frames are letterboxed to.
+        pixel_mean, pixel_std: normalisation of RGB values between 0 and 1.
+        min_score: only peaks above this are reported.
+        confident_score: only peaks above this may start a track.
+        max_detections: for each frame.
+        dense_heads: evaluate every head at every cell, as the authors' code does. The results are
+            the same; it is the baseline of the speed benchmark.
+    """
+
+    def __init__(
+        self,
+        backbone: dict,
+        neck: dict,
+        head: dict,
+        reid_heads: Sequence[dict],
+        input_size: Sequence[int],
+        pixel_mean: Sequence[float] = (0.0, 0.0, 0.0),
+        pixel_std: Sequence[float] = (1.0, 1.0, 1.0),
+        min_score: float = 0.5,
+        confident_score: float = 0.5,
+        max_detections: int = 500,
+        dense_heads: bool = False,
+    ) -> None:
+        super().__init__()
+        self.backbone = MODELS.build(backbone)
+        self.neck = MODELS.build(neck, default_args={"in_channels": self.backbone.channels})
+        fed_by_neck = {"in_channels": self.neck.channels}
+        self.head = MODELS.build(head, default_args=fed_by_neck)
+        self.reid_heads: Any = nn.ModuleDict()
+        for config in reid_heads:
+            reid_head = MODELS.build(config, default_args=fed_by_neck)
+            if reid_head.name in ("heatmap", *_BOX_OUTPUTS, *self.reid_heads):
+                raise InputError(f"two heads are named {reid_head.name!r}; rename one")
+            self.reid_heads[reid_head.name] = reid_head
+
+        self.stride, coarsest = self.backbone.strides[0], self.backbone.strides[-1]
+        self.input_size = (input_size[0], input_size[1])
+        if any(side <= 0 or side % coarsest for side in self.input_size):
+            raise InputError(f"input_size {self.input_size} must be multiples of {coarsest}")
+        self.normaliser = Normaliser(pixel_mean, pixel_std)
+        self.min_score, self.confident_score = min_score, confident_score
+        self.max_detections, self.dense_heads = max_detections, dense_heads
+
+    def extract_features(self, images: Sequence[np.ndarray]) -> Tensor:
+        """Letterboxed RGB images to the heads' input, (B, C, H / stride, W / stride)."""
+        return self.neck(self.backbone(self.normaliser(images, self.device)))
+
+    def read_heads(self, features: Tensor, images: Tensor, cells: Tensor) -> dict[str, Tensor]:
+        """The raw (N, channels) outputs at some cells: `edges`, `offset` and each Re-ID head's."""
+        heads = {name: getattr(self.head, name) for name in _BOX_OUTPUTS} | dict(self.reid_heads)
+        if self.dense_heads:
+            xs, ys = cells.T
+            return {name: head.dense(features)[images, :, ys, xs] for name, head in heads.items()}
+        patches = cut_patches(features, images, cells)
+        return {name: head(patches) for name, head in heads.items()}
+
+    def letterbox(self, image: np.ndarray) -> Letterbox:
+        return Letterbox((image.shape[1], image.shape[0]), self.input_size)
+
+    @torch.no_grad()
+    def detect(self, frames: Sequence[Frame]) -> list[Detections]:
+        # A CPU gains nothing from batches, and its caches suit one frame better.
+        size = 1 if self.device.type == "cpu" else 8
+        batches = (frames[start : start + size] for start in range(0, len(frames), size))
+        return [detections for batch in batches for detections in self._detect_batch(batch)]
+
+    def _detect_batch(self, frames: Sequence[Frame]) -> list[Detections]:
+        images = [self.letterbox(frame.image).fit(frame.image) for frame in frames]
+        features = self.extract_features(images)
+        peaks = self.head.find_peaks(features, self.min_score, self.max_detections)
+        outputs = self.read_heads(features, peaks.images, peaks.cells)
+        boxes = decode_boxes(peaks.cells, outputs["offset"].float(), outputs["edges"].float())
+        has_area = (boxes[:, 2:] > boxes[:, :2]).all(dim=1)
+
+        results = []
+        for index, frame in enumerate(frames):
+            rows = (peaks.images == index) & has_area
+            scores = peaks.scores[rows].cpu().numpy()
+            results.append(
+                Detections.build(
+                    frame.view,
+                    frame.number,
+                    self.letterbox(frame.image).to_frame(boxes[rows].cpu().numpy() * self.stride),
+                    scores,
+                    confident=scores > self.confident_score,
+                    embeddings={
+                        name: F.normalize(outputs[name][rows].float()).cpu().numpy()
+                        for name in self.reid_heads
+                    },
+                )
+            )
+        return results
