@@ -10,7 +10,6 @@ from mmcrmot.errors import InputError
 from mmcrmot.io.text import read_text
 
 _REQUIRED = 6
-_SEPARATORS = (",", ";", "\t", None)  # None splits at any run of white space
 _HEADER_NAMES = (
     "frame(id|idx|index|no|num|number)?",
     "(track|object|obj|person|target)?id",
@@ -97,23 +96,15 @@ def _parse_row(row: str, where: str) -> list[float]:
 
 
 def _separator(row: str) -> str | None:
-    """The separator that yields the most of the required fields, then the most numbers."""
-
-    def merit(separator: str | None) -> tuple[int, int]:
-        fields = _split(row, separator)[:_REQUIRED]
-        return len(fields), sum(map(_is_number, fields))
-
-    return max(_SEPARATORS, key=merit)
-
-
-def _split(row: str, separator: str | None) -> list[str]:
-    if separator == ";":  # spreadsheets choose semicolons where the comma is the decimal mark
-        row = row.replace(",", ".")
-    return [field.strip() for field in row.rstrip(" \t,;").split(separator)]
+    """The first mark that yields enough fields; None stands for any run of white space."""
+    return next((mark for mark in ";,\t" if row.count(mark) >= _REQUIRED - 1), None)
 
 
 def _fields(row: str) -> list[str]:
-    return _split(row, _separator(row))
+    separator = _separator(row)
+    if separator == ";":  # spreadsheets choose semicolons where the comma is the decimal mark
+        row = row.replace(",", ".")
+    return [field.strip() for field in row.rstrip(" \t,;").split(separator)]
 
 
 def _is_number(field: str) -> bool:

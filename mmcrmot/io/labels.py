@@ -27,25 +27,27 @@ def read_labels(scene_dir: str | Path, scene: Scene | None = None) -> Labels:
     folder = Path(scene_dir)
     if not has_labels(folder):
         raise InputError(f"{folder} has no labels: expected gt/view1.txt, gt/view2.txt, ...")
-    files = truth_files(folder / "gt")
-    sizes = {at: (view.width, view.height) for at, view in enumerate(scene.views if scene else ())}
-    tracks = Tracks.concat(
-        read_tracks(path, view, image_size=sizes.get(view)) for view, path in enumerate(files)
-    )
+    truth = read_truth(folder / "gt", scene)
     queries_file = folder / "queries.json"
-    queries = _read_queries(queries_file, tracks) if queries_file.exists() else []
-    return Labels(len(files), tracks, queries, _read_ignored(folder / "ignore", len(files)))
+    queries = _read_queries(queries_file, truth.tracks) if queries_file.exists() else []
+    ignored = Tracks.concat([truth.ignored, _read_ignored(folder / "ignore", truth.num_views)])
+    return Labels(truth.num_views, truth.tracks, queries, ignored)
 
 
-def truth_files(folder: Path) -> list[Path]:
-    """The ground-truth file of each view. They define the views, so none may be missing."""
+def read_truth(folder: Path, scene: Scene | None = None) -> Labels:
+    """A plain folder of `viewK.txt` files. Rows flagged 0 in column 7 become ignore boxes."""
+    sizes = {at: (view.width, view.height) for at, view in enumerate(scene.views if scene else ())}
     files = view_files(folder)
     for view in range(max(files, default=0) + 1):
         if view not in files:
             raise InputError(
                 f"{folder} has no view{view + 1}.txt; a view that sees nobody needs an empty file"
             )
-    return list(files.values())
+    rows = Tracks.concat(
+        read_tracks(path, view, image_size=sizes.get(view)) for view, path in files.items()
+    )
+    flagged = (rows.scores == 0) & rows.scores.any()  # a column of zeros is only a filler
+    return Labels(len(files), rows[~flagged], ignored=rows[flagged])
 
 
 def read_json(path: Path) -> Any:

@@ -67,7 +67,11 @@ def read_detections(
     rows = rows[np.lexsort((*rows.boxes.T, -rows.scores, rows.frames))]
     confident = rows.scores >= _CONFIDENT_SCORE
     if len(rows) and not confident.any():
-        _warn(f"{path}: no score reaches {_CONFIDENT_SCORE}, so no detection can start a track")
+        warnings.warn(
+            f"{path}: no score reaches {_CONFIDENT_SCORE}, so no detection can start a track",
+            InputWarning,
+            stacklevel=2,
+        )
     return Detections.build(view, rows.frames, rows.boxes, rows.scores, confident)
 
 
@@ -107,16 +111,28 @@ def _to_tracks(table: BoxTable, view: int, box_format: str, image_size: ImageSiz
     boxes = table.values[:, 2:6].copy()
     if box_format == "xywh":
         if _looks_like_corners(boxes):
-            _warn(f"{table.path} seems to hold right and bottom in place of width and height")
+            warnings.warn(
+                f"{table.path} seems to hold right and bottom in place of width and height",
+                InputWarning,
+                stacklevel=2,
+            )
         boxes = xywh_to_xyxy(boxes)
 
     flat = (box_sizes(boxes) <= 0).any(axis=1)
     if flat.any():
-        _warn(f"{table.locate(flat)}: the box has zero or negative size, so it matches nothing")
+        warnings.warn(
+            f"{table.locate(flat)}: the box has zero or negative size, so it matches nothing",
+            InputWarning,
+            stacklevel=2,
+        )
         boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])
     outside = ((boxes[:, 2:] <= 0) | (boxes[:, :2] >= (image_size or np.inf))).any(axis=1) & ~flat
     if outside.any():
-        _warn(f"{table.locate(outside)}: the box lies outside the image; it is kept as it is")
+        warnings.warn(
+            f"{table.locate(outside)}: the box lies outside the image; it is kept as it is",
+            InputWarning,
+            stacklevel=2,
+        )
 
     scores = table.values[:, 6:].ravel()
     unscored = (scores == -1).all()  # MOTChallenge's filler, or no such column
@@ -131,7 +147,3 @@ def _looks_like_corners(numbers: np.ndarray) -> bool:
     if len(numbers) < 2 or (ends <= starts).any():
         return False
     return bool((ends - starts).var(axis=0).sum() < ends.var(axis=0).sum() / 4)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)

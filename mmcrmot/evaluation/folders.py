@@ -1,0 +1,149 @@
+"""Cross-view scores of result folders: plain view files, `track` outputs, and CRTrack's layout."""
+
+import re
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.evaluation.predictions import PredictionReader
+from mmcrmot.evaluation.scenes import SceneScore, merge_scenes, score_scene
+from mmcrmot.io.index import Index
+from mmcrmot.io.labels import has_labels, read_json, read_labels, read_truth, sentence_key
+from mmcrmot.io.mot import view_files
+from mmcrmot.structures import Answer, Labels, Query, SceneResult, Tracks
+
+# The CRTracker release appends ".:<ids>" to a folder's name; Windows turns the colon into "_".
+_RELEASE_SUFFIX = re.compile(r"\.[:_][0-9, ]*$")
+
+
+def score_folders(
+    gt: Path, pred: Path, protocol: str, reader: PredictionReader
+) -> list[SceneScore]:
+    """Score one labelled folder, or each of the labelled subfolders of `gt`, scene by scene."""
+    if _is_labelled(gt):
+        name = gt.resolve().name
+        if _is_run(pred):
+            return [_score_run(gt, pred, name, protocol, reader)]
+        if pred.resolve().parent.name == "queries" and _is_run(pred.resolve().parent.parent):
+            warnings.warn(
+                f"{pred} answers one sentence; to score sentences, pass the whole track output",
+                InputWarning,
+                stacklevel=2,
+            )
+        return [_score_description(gt, pred, name, name, protocol, reader)]
+
+    items = [folder for folder in subfolders(gt) if _is_labelled(folder)]
+    if not items:
+        raise InputError(
+            f"{gt} holds no ground truth: expected view1.txt, gt/view1.txt or <name>/gt/View1.txt"
+            " (for <video>/<slug>/gt.txt, pass --metric hota)"
+        )
+    candidates: dict[str, list[Path]] = {}
+    for folder in subfolders(pred):
+        candidates.setdefault(_item_key(folder), []).append(folder)
+    if not any(_item_key(item) in candidates for item in items):
+        raise InputError(f"{pred} has no folder named like those in {gt}, such as {items[0].name}")
+
+    scores = []
+    for item in items:
+        folder = _prediction_folder(item, pred, candidates.get(_item_key(item), []))
+        if _is_run(folder):
+            scores.append(_score_run(item, folder, item.name, protocol, reader))
+        else:
+            scene, _, text = item.name.partition("_")
+            score = _score_description(item, folder, scene, text or scene, protocol, reader)
+            scores.append(replace(score, everyone=None))
+    return merge_scenes(scores)
+
+
+def subfolders(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if path.is_dir())
+    except OSError as error:
+        raise InputError(f"cannot read the folder {folder}: {error.strerror}") from None
+
+
+def _is_labelled(folder: Path) -> bool:
+    return has_labels(folder) or bool(view_files(folder))
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / "tracks").is_dir()
+
+
+def _item_key(folder: Path) -> str:
+    return sentence_key(_RELEASE_SUFFIX.sub("", folder.name))
+
+
+def _prediction_folder(item: Path, pred: Path, candidates: list[Path]) -> Path:
+    if (pred / item.name) in candidates or not candidates:
+        return pred / item.name
+    if len(candidates) > 1:
+        raise InputError(f"{candidates[0]} and {candidates[1].name} both answer {item.name}")
+    return candidates[0]
+
+
+def _read_labels(folder: Path) -> Labels:
+    return read_labels(folder) if has_labels(folder) else read_truth(folder)
+
+
+def _score_description(
+    gt: Path, pred: Path, scene: str, text: str, protocol: str, reader: PredictionReader
+) -> SceneScore:
+    """All rows of `gt` are the people to find."""
+    labels = _read_labels(gt)
+    tracks = reader.read_views(pred, labels.tracks, labels.num_views)
+    return score_scene(
+        SceneResult(tracks, [Answer(text, tracks, {})]),
+        replace(labels, queries=[Query(text, labels.tracks)]),
+        protocol,
+        name=scene,
+    )
+
+
+def _score_run(
+    gt: Path, run: Path, name: str, protocol: str, reader: PredictionReader
+) -> SceneScore:
+    labels = _read_labels(gt)
+
+    def read(folder: Path) -> Tracks:
+        return reader.read_views(folder, labels.tracks, labels.num_views)
+
+    folders = _answer_folders(run)
+    queries = [query for query in labels.queries if sentence_key(query.text) in folders]
+    if unasked := [query.text for query in labels.queries if query not in queries]:
+        warnings.warn(
+            f"{run} does not answer {len(unasked)} of the {len(labels.queries)} labelled "
+            f"sentences, such as {unasked[0]!r}; they are left out of the means",
+            InputWarning,
+            stacklevel=2,
+        )
+    if unlabelled := sorted(folders.keys() - {sentence_key(query.text) for query in queries}):
+        warnings.warn(
+            f"{gt} has no labels for {len(unlabelled)} of the answers, such as {unlabelled[0]!r}",
+            InputWarning,
+            stacklevel=2,
+        )
+
+    answers = [Answer(query.text, read(folders[sentence_key(query.text)]), {}) for query in queries]
+    result = SceneResult(read(run / "tracks"), answers)
+    index = Index(run / "index")
+    scene = index.scene() if index.exists() else None
+    return score_scene(result, replace(labels, queries=queries), protocol, scene, name)
+
+
+def _answer_folders(run: Path) -> dict[str, Path]:
+    """The folder of each answered sentence, by `sentence_key`."""
+    path = run / "results.json"
+    if not path.exists():
+        raise InputError(f"{run} has no results.json; finish the run, or pass {run / 'tracks'}")
+    try:
+        entries = read_json(path)["queries"]
+        folders = {sentence_key(entry["text"]): run / entry["folder"] for entry in entries}
+    except (AttributeError, KeyError, TypeError):
+        raise InputError(f"{path} must list queries, each with a text and a folder") from None
+    for folder in folders.values():
+        if ".." in folder.parts[len(run.parts) :] or not folder.is_relative_to(run):
+            raise InputError(f"{path} names the folder {folder}, which lies outside {run}")
+    return folders

@@ -1,0 +1,110 @@
+"""Scores as one JSON-ready object, and as tables for a terminal."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from mmcrmot.evaluation.cross_view import CrossViewScore
+from mmcrmot.evaluation.hota import HotaScore
+from mmcrmot.evaluation.scenes import SceneScore, summarise
+
+Report = dict[str, Any]
+
+
+def cross_view_report(scenes: Sequence[SceneScore]) -> Report:
+    """The figures of `summarise`, overall and under `scenes`, with every sentence's counts."""
+    return {
+        "protocol": scenes[0].protocol,
+        **_figures(scenes),
+        "scenes": {
+            scene.name: {
+                **_figures([scene]),
+                "everyone": _counts(scene.everyone) if scene.everyone else None,
+                "sentences": [
+                    {"text": item.text, **_counts(item.score)} for item in scene.descriptions
+                ],
+                "nobody": [{"text": text, "correct": correct} for text, correct in scene.nobody],
+            }
+            for scene in scenes
+        },
+    }
+
+
+def cross_view_tables(report: Report) -> str:
+    sentences = []
+    for name, scene in report["scenes"].items():
+        for item in scene["sentences"]:
+            cells = [item[key] for key in ("CVIDF1", "CVMA", "fn", "fp", "mme")]
+            sentences.append([*cells, name, item["text"]])
+        for item in scene["nobody"]:
+            outcome = "returned nobody" if item["correct"] else "wrongly returned somebody"
+            sentences.append([*[None] * 5, name, f"{item['text']} (means nobody; {outcome})"])
+
+    parts = dict(report["scenes"])
+    rows = [*parts.items(), ("All", report)] if len(parts) > 1 else parts.items()
+    means = [
+        [
+            *(part.get(key) for key in ("CVRIDF1", "CVRMA", "descriptions", "CVIDF1", "CVMA")),
+            f"{part['nobody_correct']}/{part['nobody_sentences']}",
+            name,
+        ]
+        for name, part in rows
+    ]
+    everyone = ["Everyone CVIDF1", "Everyone CVMA"]
+    tables = [
+        _table(["CVIDF1", "CVMA", "FN", "FP", "MME", "Scene", "Sentence"], sentences),
+        _table(["CVRIDF1", "CVRMA", "Descriptions", *everyone, "Nobody right", "Scene"], means),
+        f"Percent, by the {report['protocol']} protocol.",
+    ]
+    return "\n\n".join(filter(None, tables))
+
+
+def hota_report(scores: dict[str, HotaScore], frame_offset: str) -> Report:
+    """Pooled figures, and those of each video and each `<video>+<slug>`."""
+    videos: dict[str, list[HotaScore]] = {}
+    for name, score in scores.items():
+        videos.setdefault(name.partition("+")[0], []).append(score)
+    return {
+        "frame_offset": frame_offset,
+        **HotaScore.pool(scores.values()).figures(),
+        "videos": {video: HotaScore.pool(group).figures() for video, group in videos.items()},
+        "sequences": {name: score.figures() for name, score in scores.items()},
+    }
+
+
+def hota_table(report: Report) -> str:
+    keys = list(next(iter(report["videos"].values())))
+    parts = [*report["videos"].items(), ("All", report)]
+    table = _table([*keys, "Video"], [[*(part[key] for key in keys), name] for name, part in parts])
+    return (
+        f"{table}\n\nPercent, pooled over {len(report['sequences'])} sequences. "
+        f"Frame offset: {report['frame_offset']}."
+    )
+
+
+def _figures(scenes: Sequence[SceneScore]) -> Report:
+    return {"CVRIDF1": None, "CVRMA": None, **summarise(scenes)}
+
+
+def _counts(score: CrossViewScore) -> Report:
+    scores = {"CVIDF1": score.cvidf1, "CVIDP": score.cvidp, "CVIDR": score.cvidr}
+    return {**scores, "CVMA": score.cvma, **asdict(score)}
+
+
+def _table(titles: list[str], rows: list[list[Any]]) -> str:
+    """Text to the left and numbers to the right; a column with no value is left out."""
+    columns = []
+    for title, *values in zip(titles, *rows, strict=True):
+        if any(value is not None for value in values):
+            cells = [title, *map(_cell, values)]
+            pad = str.ljust if isinstance(values[0], str) else str.rjust
+            width = max(map(len, cells))
+            columns.append([pad(cell, width) for cell in cells])
+    return "\n".join("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    text = "-" if value is None else str(value)
+    return "".join(letter if letter.isprintable() else " " for letter in text)
