@@ -1,0 +1,1 @@
+from mmcrmot.tracking import frame_selectors, mvmhat  # noqa: F401
