@@ -1,0 +1,1 @@
+"""APTM, the person-retrieval model that CRTracker scores with."""

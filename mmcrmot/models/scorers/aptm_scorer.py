@@ -1,0 +1,132 @@
+"""CRTracker's scorer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mmcrmot.errors import InputError
+from mmcrmot.models.aptm.network import APTM
+from mmcrmot.models.aptm.text_encoders import Pack
+from mmcrmot.models.scorers.base import Evidence, Scorer
+from mmcrmot.models.scorers.prompts import Prompter, PromptTable
+from mmcrmot.registry import MODELS
+from mmcrmot.structures import Detections
+
+#: The longest sentence that APTM was trained on, [CLS] included.
+MAX_TOKENS = 56
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedTexts:
+    """The sentences' (S, D) unit features, and their prompts with the encoding of those."""
+
+    features: Tensor
+    table: PromptTable
+    prompts: list[Pack]
+
+
+@MODELS.register_module()
+class APTMScorer(Scorer):
+    """Fuses a text score, from the shared space, with an attribute score, from the cross encoder.
+
+    Training uses `image_features`, `text_features` and `fuse`. Only `feature_fusion` can learn.
+
+    Args:
+        network: an `APTM`.
+        feature_fusion: joins APTM's image feature and the detector's embedding.
+        prompter: says what the cross encoder is asked.
+        score_fusion: joins the two scores.
+        embedding: the name of the detector's embedding that is fused.
+    """
+
+    def __init__(
+        self,
+        network: dict,
+        feature_fusion: dict,
+        prompter: dict,
+        score_fusion: dict,
+        embedding: str = "full",
+    ) -> None:
+        super().__init__()
+        self.network: APTM = MODELS.build(network)
+        self.feature_fusion = MODELS.build(feature_fusion)
+        self.prompter: Prompter = MODELS.build(prompter)
+        self.score_fusion = MODELS.build(score_fusion)
+        self.embedding = embedding
+
+    def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """The whole box, black where it leaves the frame; at least one pixel."""
+        size = np.array(image.shape[1::-1])
+        # No person reaches a whole frame beyond the border, but an untrained detector's box may.
+        start, end = np.clip(np.rint(box).reshape(2, 2), -size, 2 * size).astype(int)
+        end = np.maximum(end, start + 1)
+        (left, top), (right, bottom) = np.clip((start, end), 0, size)
+        crop = np.zeros((*(end - start)[::-1], 3), np.uint8)
+        x, y = np.maximum(-start, 0)
+        crop[y : y + bottom - top, x : x + right - left] = image[top:bottom, left:right]
+        return crop
+
+    @torch.no_grad()
+    def image_features(self, crops: Sequence[np.ndarray]) -> Tensor:
+        """Frozen (N, D) unit features of at least one crop."""
+        return self.network.image_features(self._image_tokens(crops))
+
+    @torch.no_grad()
+    def text_features(self, texts: Sequence[str]) -> Tensor:
+        """Frozen (S, D) unit features of at least one sentence. The empty one is allowed."""
+        self.check_texts(texts)
+        return self.network.text_features(self.network.encode_texts(texts))
+
+    def fuse(self, image_features: Tensor, embeddings: Tensor) -> Tensor:
+        """(N, D) features whose product with `text_features` is the text score. Differentiable.
+
+        `embeddings` are the detector's, raw or normalised.
+        """
+        return self.feature_fusion(image_features, embeddings)
+
+    def check_texts(self, texts: Sequence[str]) -> None:
+        for text in texts:
+            if (count := len(self.network.tokenise(text))) > MAX_TOKENS:
+                raise InputError(
+                    f'the sentence "{" ".join(text[:40].split())}..." has {count} tokens, but APTM '
+                    f"reads at most {MAX_TOKENS}; shorten it"
+                )
+
+    @torch.no_grad()
+    def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
+        embeddings = torch.tensor(detections.embedding(self.embedding), device=self.device)
+        tokens = self._image_tokens(crops)
+        fused = self.fuse(self.network.image_features(tokens), embeddings)
+        return {"tokens": tokens.float().cpu().numpy(), "fused": fused.float().cpu().numpy()}
+
+    @torch.no_grad()
+    def encode_texts(self, texts: Sequence[str]) -> EncodedTexts:
+        self.check_texts(texts)
+        table = PromptTable([self.prompter.conditions(text) for text in texts])
+        sentences = self.network.encode_texts(texts)
+        same = table.prompts == list(texts)
+        prompts = sentences if same else self.network.encode_texts(table.prompts)
+        return EncodedTexts(self.network.text_features(sentences), table, prompts)
+
+    @torch.no_grad()
+    def score(self, evidence: Evidence, texts: EncodedTexts) -> np.ndarray:
+        scores = []
+        for rows in self._batches(len(evidence["fused"])):
+            tokens, fused = (
+                torch.tensor(evidence[name][rows], device=self.device)
+                for name in ("tokens", "fused")
+            )
+            logits = self.network.match_logits(texts.prompts, tokens).float()
+            scores.append(self.score_fusion(fused @ texts.features.T, texts.table.combine(logits)))
+        return torch.cat(scores).float().cpu().numpy()
+
+    def _image_tokens(self, crops: Sequence[np.ndarray]) -> Tensor:
+        batches = self._batches(len(crops))
+        return torch.cat([self.network.encode_images(crops[rows]) for rows in batches])
+
+    def _batches(self, count: int) -> list[slice]:
+        size = 4 if self.device.type == "cpu" else 64
+        return [slice(start, start + size) for start in range(0, count, size)]
