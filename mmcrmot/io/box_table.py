@@ -48,7 +48,8 @@ class BoxTable:
 
 
 def read_table(path: Path) -> BoxTable:
-    lines = read_text(path).replace('"', "").split("\n")
+    # A cell such as "1,331" keeps its quotes, so that it is refused and not read as two numbers.
+    lines = re.sub(r'"([^",;\t\n]*)"', r"\1", read_text(path)).split("\n")
     numbers = [n for n, line in enumerate(lines, 1) if line.strip(" \t,;")[:1] not in ("", "#")]
     if numbers and _is_header(lines[numbers[0] - 1], f"{path}, line {numbers[0]}"):
         del numbers[0]

@@ -70,6 +70,7 @@ def test_a_file_may_have_no_rows(saved, text):
         ("3\t1\t1\t\t3\t4\t1\t-1", "'' is not a number"),
         ("3,1,1,2,3,tall,1", "'tall' is not a number"),
         ("1,2,1,2,3,4,1", "id 2 occurs twice in frame 1, first on line 3"),
+        ('3,1,"1,331.9",2,3,4,1', "is not a number"),
         ("3,1.5,1,2,3,4,1", "whole numbers"),
         ("-3,1,1,2,3,4,1", "negative"),
         ("3,1,1e300,2,3,4,1", "too large"),
