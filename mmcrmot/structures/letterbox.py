@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mmcrmot.structures.boxes import box_centres
+
 PADDING_COLOUR = (128, 128, 128)
 
 
@@ -45,3 +47,8 @@ class Letterbox:
         within a quarter of an input pixel."""
         centred = boxes - np.tile(self.input_size, 2) / 2
         return centred / self.scale + np.tile(self.frame_size, 2) / 2
+
+
+def centres_on_map(boxes: np.ndarray, width: int, height: int) -> np.ndarray:
+    """The centres of boxes, in cells; one that is off the map moves to its nearest cell."""
+    return np.clip(box_centres(boxes), 0, (width - 1, height - 1))

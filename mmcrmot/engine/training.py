@@ -1,0 +1,111 @@
+"""Training on MMEngine's runner, with checkpoints that are whole, versioned and safe to load."""
+
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config
+from mmengine.device import get_device
+from mmengine.dist import master_only
+from mmengine.hooks import SyncBuffersHook
+from mmengine.model import MMDistributedDataParallel, is_model_wrapper
+from mmengine.runner import Runner
+
+from mmcrmot.engine.step_hooks import FiniteLossHook, StepSeedHook
+from mmcrmot.errors import InputError
+from mmcrmot.io.atomic import atomic_path
+from mmcrmot.io.text import read_text
+from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, load_weights, read_checkpoint
+
+
+class TrainingRunner(Runner):
+    """A model that has `prepare_training(dataset)` is shown its training set before it trains."""
+
+    def wrap_model(self, model_wrapper_cfg: Any, model: Any) -> Any:
+        # Before wrapping, because distributed training must know every parameter.
+        if hasattr(model, "prepare_training"):
+            model.prepare_training(self.train_dataloader.dataset)
+        if self.distributed and get_device() == "cpu":  # MMEngine would name a GPU
+            unused = self.cfg.get("find_unused_parameters", False)
+            return MMDistributedDataParallel(
+                module=model, broadcast_buffers=False, find_unused_parameters=unused
+            )
+        return super().wrap_model(model_wrapper_cfg, model)
+
+    def register_hooks(self, default_hooks: Any = None, custom_hooks: Any = None) -> None:
+        super().register_hooks(default_hooks, custom_hooks)
+        for hook in (StepSeedHook(), FiniteLossHook(), SyncBuffersHook()):
+            self.register_hook(hook)
+
+    def _init_model_weights(self) -> None:
+        if self._load_from is None:  # a checkpoint has every weight, so nothing need be downloaded
+            super()._init_model_weights()
+
+    def load_checkpoint(self, filename: str, **_: Any) -> dict[str, Any]:
+        """Load every weight of the model, and return the whole checkpoint."""
+        checkpoint = read_checkpoint(Path(filename))
+        if self._resume:
+            self._check_resumable(filename, checkpoint)
+            checkpoint["meta"].pop("config", None)  # MMEngine would run this text as a program
+        model = self.model.module if is_model_wrapper(self.model) else self.model
+        load_weights(model, Path(filename))
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+        self._has_loaded = True
+        self.logger.info(f"Loaded {filename}")
+        return checkpoint
+
+    def _check_resumable(self, filename: str, checkpoint: dict[str, Any]) -> None:
+        cure = "to start a new run from its weights, use --cfg-options load_from=FILE"
+        if not {"meta", "message_hub", "optimizer"} <= checkpoint.keys():
+            raise InputError(f"{filename} holds no optimiser state, so it cannot resume; {cure}")
+        trained_on = checkpoint["meta"].get("dataset_meta")
+        if repr(trained_on) != repr(getattr(self.train_dataloader.dataset, "metainfo", None)):
+            raise InputError(f"{filename} was trained on other data; {cure}")
+
+    @master_only
+    def save_checkpoint(
+        self, out_dir: str, filename: str, *args: Any, meta: dict | None = None, **options: Any
+    ) -> None:
+        meta = (meta or {}) | {FORMAT_KEY: FORMAT_VERSION}
+        with atomic_path(Path(out_dir, filename)) as partial:
+            super().save_checkpoint(out_dir, partial.name, *args, meta=meta, **options)
+
+
+def latest_checkpoint(work_dir: Path) -> Path | None:
+    """The checkpoint that a run in this folder wrote last, even if the folder has moved."""
+    pointer = work_dir / "last_checkpoint"
+    if not pointer.exists():
+        return None
+    recorded = Path(read_text(pointer).strip())
+    return work_dir / recorded.name if (work_dir / recorded.name).is_file() else recorded
+
+
+def use_mixed_precision(config: Config) -> None:
+    if get_device() == "cpu":
+        raise InputError("--amp needs a GPU, and this machine has none")
+    config.merge_from_dict({"optim_wrapper.type": "AmpOptimWrapper"})
+
+
+def run_training(config: Config) -> TrainingRunner:
+    """Train a config in its `work_dir`, and return the finished runner.
+
+    With `resume`, the run continues from the folder's latest checkpoint or, failing that, starts
+    as it would have without. `resume` may also be the path of the checkpoint to continue from.
+    """
+    if missing := [key for key in ("model", "train_dataloader") if not config.get(key)]:
+        raise InputError(f"the config has no {missing[0]}, so there is nothing to train")
+    config, resume = config.copy(), config.get("resume", False)
+    latest = latest_checkpoint(Path(config.work_dir))
+    if latest and not resume:
+        raise InputError(
+            f"{config.work_dir} holds an earlier run; continue it with --resume, or name another "
+            "--work-dir"
+        )
+    continued = resume if isinstance(resume, str) else latest
+    config.resume = continued is not None
+    if continued:
+        config.load_from = str(continued)
+    if config.get("load_from") and not Path(config.load_from).is_file():
+        raise InputError(f"the checkpoint {config.load_from} does not exist")
+    runner = TrainingRunner.from_cfg(config)
+    runner.train()
+    return runner
