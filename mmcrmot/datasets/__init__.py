@@ -2,6 +2,6 @@ from mmcrmot.datasets import (  # noqa: F401
     crtrack,
     frame_samplers,
     frames,
+    own_scenes,
 )
 from mmcrmot.datasets.transforms import center_targets, frame_transforms  # noqa: F401
-from mmcrmot.datasets import own_scenes  # noqa: F401

@@ -1,6 +1,13 @@
 from mmcrmot.models.aptm import image_encoder, network, text_encoders  # noqa: F401
 from mmcrmot.models.backbones import timm_backbone  # noqa: F401
-from mmcrmot.models.detectors import centernet  # noqa: F401
+from mmcrmot.models.detectors import (  # noqa: F401
+    centernet,
+    file_detector,
+    mmdet_detector,
+    transformers_detector,
+)
+from mmcrmot.models.embedders import colour, network  # noqa: F401
+from mmcrmot.models.encoders import dual_encoder  # noqa: F401
 from mmcrmot.models.losses import centernet as centernet_loss  # noqa: F401
 from mmcrmot.models.losses import identity, learned_weights, referring  # noqa: F401
 from mmcrmot.models.necks import dla_up, top_down  # noqa: F401
@@ -10,8 +17,7 @@ from mmcrmot.models.scorers import (  # noqa: F401
     fusion,
     prompts,
 )
-from mmcrmot.models.trackers import crtracker  # noqa: F401
-from mmcrmot.models.detectors import file_detector, mmdet_detector, transformers_detector  # noqa: F401
-from mmcrmot.models.embedders import colour, network  # noqa: F401
-from mmcrmot.models.encoders import dual_encoder  # noqa: F401
-from mmcrmot.models.trackers import two_stage  # noqa: F401
+from mmcrmot.models.trackers import (
+    crtracker,  # noqa: F401
+    two_stage,  # noqa: F401
+)

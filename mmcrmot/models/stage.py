@@ -18,6 +18,11 @@ class Stage(BaseModule):
         return self._device_marker.device
 
     @property
+    def batch_size(self) -> int:
+        """Frames at a time. A CPU gains nothing from batches, and its caches lose."""
+        return 1 if self.device.type == "cpu" else 16
+
+    @property
     def needs_checkpoint(self) -> bool:
         """Whether the stage has weights that mean nothing until a checkpoint is loaded."""
         return bool(self.state_dict())

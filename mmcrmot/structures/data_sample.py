@@ -17,6 +17,7 @@ class SceneSample(BaseDataElement):
         texts: the sentences.
         labels: ground truth, if any; `labels.queries` follows the order of `texts`.
         index_dir: where a two-stage model keeps its index, if it should outlast the call.
+        recipe: how to build the model again, as plain data; stored in the index.
         result: set by the model; `result.answers` follows the order of `texts`.
     """
 
@@ -25,4 +26,5 @@ class SceneSample(BaseDataElement):
     texts: list[str]
     labels: Labels
     index_dir: Path
+    recipe: dict
     result: SceneResult

@@ -114,7 +114,13 @@ class Detections:
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """All that was detected at one step. Within a view, rows are in order of falling score."""
+    """All that was detected at one step. Within a view, rows are in order of falling score.
+
+    Attributes:
+        camera: for each view where it was measured, how the picture has moved since the last look
+            at it: (zoom, x, y) takes a pixel p of this frame to zoom * p + (x, y) in that one.
+    """
 
     step: Step
     detections: Detections
+    camera: dict[int, np.ndarray] = field(default_factory=dict)

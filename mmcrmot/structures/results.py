@@ -13,11 +13,13 @@ class Answer:
         text: the sentence.
         tracks: their rows, with the ids of the scene's tracks.
         identities: how well each returned id fits the sentence, best first.
+        near_misses: the same for the best of the ids that were left out.
     """
 
     text: str
     tracks: Tracks
     identities: dict[int, float]
+    near_misses: dict[int, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,8 @@
-from mmcrmot.tracking import frame_selectors, mvmhat  # noqa: F401
+from mmcrmot.tracking import (  # noqa: F401  # noqa: F401
+    frame_selectors,
+    identity_selector,
+    mvmhat,
+    pickers,
+    scene_associator,
+    schedulers,
+)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -47,10 +47,12 @@ class Selection:
     Attributes:
         rows: (N,) mask of the rows that are returned.
         identities: a score for each id that has such rows.
+        near_misses: a score for the best of the ids that were left out.
     """
 
     rows: np.ndarray
     identities: dict[int, float]
+    near_misses: dict[int, float] = field(default_factory=dict)
 
 
 class Selector(ABC):

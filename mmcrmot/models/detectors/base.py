@@ -1,15 +1,29 @@
 """The detector interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 
+from mmcrmot.errors import InputError
 from mmcrmot.models.stage import Stage
-from mmcrmot.structures import Detections, Frame
+from mmcrmot.structures import Detections, Frame, Scene
 
 
 class Detector(Stage, ABC):
     """Finds people in frames. A joint model also fills in embeddings."""
 
+    def check(self, scene: Scene) -> None:
+        """Raise `InputError` if the detector cannot serve this scene."""
+
     @abstractmethod
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         """One result per frame, in that frame's pixels. Frames may differ in size."""
+
+
+def class_index(target: str, classes: Mapping[int, str], model: str) -> int:
+    """The number that a detector gives to the class called `target`."""
+    numbers = {name.lower(): number for number, name in classes.items()}
+    if target.lower() not in numbers:
+        nearest = ", ".join(get_close_matches(target.lower(), numbers, cutoff=0))
+        raise InputError(f"{model} has no class {target!r}; the nearest are {nearest}")
+    return numbers[target.lower()]

@@ -21,6 +21,9 @@ class Scorer(Stage, ABC):
         """Cut a box out of an RGB frame. The result does not keep the frame alive."""
         return crop_box(image, box)
 
+    def check_texts(self, texts: Sequence[str]) -> None:
+        """Raise `InputError` for a sentence that cannot be read whole, if that is quick to tell."""
+
     @abstractmethod
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
         """The sentence-free work, for at least one crop. `detections` has a row for each."""
@@ -31,4 +34,8 @@ class Scorer(Stage, ABC):
 
     @abstractmethod
     def score(self, evidence: Evidence, texts: Any) -> np.ndarray:
-        """(crops, sentences) scores; higher fits better. `texts` comes from `encode_texts`."""
+        """(crops, sentences) scores; higher fits better. `texts` comes from `encode_texts`.
+
+        The model adds each crop's `ids` and `views` to the evidence. Where the picker keeps
+        evidence, all crops come in one call, so a scorer may judge an identity as a whole.
+        """

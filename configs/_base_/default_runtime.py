@@ -1,0 +1,13 @@
+default_scope = "mmcrmot"
+
+default_hooks = dict(
+    timer=dict(type="IterTimerHook"),
+    logger=dict(type="LoggerHook", interval=50),
+    param_scheduler=dict(type="ParamSchedulerHook"),
+    checkpoint=dict(type="CheckpointHook", interval=1),
+    sampler_seed=dict(type="DistSamplerSeedHook"),
+)
+env_cfg = dict(cudnn_benchmark=False, dist_cfg=dict(backend="nccl"))
+log_level = "INFO"
+load_from = None
+resume = False

@@ -1,0 +1,13 @@
+model = dict(
+    type="TwoStageTracker",
+    scheduler=dict(type="FixedRate", rate=5),
+    detector=dict(type="TransformersDetector", model="facebook/detr-resnet-50", target="person"),
+    embedder=dict(type="ColourEmbedder"),
+    associator=dict(type="SceneAssociator"),
+    picker=dict(type="BestCrops"),
+    scorer=dict(
+        type="AttributeScorer",
+        encoder=dict(type="DualEncoder", model="google/siglip2-base-patch16-224"),
+    ),
+    selector=dict(type="IdentitySelector", threshold=0.5),
+)

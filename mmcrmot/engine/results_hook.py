@@ -1,0 +1,51 @@
+"""Saving what a test run tracks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mmengine.hooks import Hook
+
+from mmcrmot.engine.publishing import write_videos
+from mmcrmot.io.index import view_digest
+from mmcrmot.io.results import ResultsFolder
+from mmcrmot.registry import HOOKS
+from mmcrmot.structures.data_sample import SceneSample
+
+
+@HOOKS.register_module()
+class ResultsHook(Hook):
+    """Writes `<out_dir>/<scene>/` as `mmcrmot track` would. A second run reuses its index.
+
+    Args:
+        out_dir: where the scenes' folders go.
+        recipe: how to build the model again; stored in each index.
+        video: whether to write the mosaics too.
+    """
+
+    def __init__(self, out_dir: str | Path, recipe: dict, video: bool = False) -> None:
+        self.out_dir = Path(out_dir)
+        self.recipe = recipe
+        self.video = video
+
+    def before_test_iter(self, runner: Any, batch_idx: int, data_batch: Any = None) -> None:
+        for sample in data_batch["data_samples"]:
+            folder = ResultsFolder(self.out_dir / sample.name)
+            with folder.claim():
+                sample.index_dir = folder.index.folder
+                sample.recipe = self.recipe
+
+    def after_test_iter(
+        self,
+        runner: Any,
+        batch_idx: int,
+        data_batch: Any = None,
+        outputs: Sequence[SceneSample] = (),
+    ) -> None:
+        for sample in outputs:
+            folder = ResultsFolder(self.out_dir / sample.name)
+            digests = [view_digest(view) for view in sample.scene.views]
+            with folder.claim():
+                folder.save(sample.scene, digests, sample.result, self.recipe)
+                if self.video:
+                    write_videos(folder, sample.scene, sample.result)

@@ -1,0 +1,63 @@
+"""What the training and testing scripts share, and the test run itself."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config, DictAction
+from mmengine.device import get_device
+from mmengine.runner import Runner
+
+from mmcrmot.config import load_config
+from mmcrmot.engine.building import build_model, recipe_of
+from mmcrmot.engine.results_hook import ResultsHook
+from mmcrmot.errors import InputError
+
+
+def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--work-dir", help="for logs and results (default: work_dirs/<config>)")
+    parser.add_argument(
+        "--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE", help="config overrides"
+    )
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument("--local-rank", "--local_rank", type=int, default=0)
+
+
+def runner_config(args: argparse.Namespace) -> Config:
+    """The config that `args.config` and the arguments above describe."""
+    os.environ.setdefault("LOCAL_RANK", str(args.local_rank))
+    config = load_config(args.config, args.cfg_options)
+    config.launcher = args.launcher
+    config.work_dir = (
+        args.work_dir or config.get("work_dir") or f"work_dirs/{Path(config.filename).stem}"
+    )
+    if get_device() == "cpu":
+        config.merge_from_dict({"env_cfg.dist_cfg.backend": "gloo"})
+    return config
+
+
+class _TestRunner(Runner):
+    def wrap_model(self, model_wrapper_cfg: Any, model: Any) -> Any:
+        # Testing shares no gradients, and a zero-shot model has no parameter to wrap.
+        return model.to(get_device())
+
+
+def run_test(
+    config: Config, checkpoint: Path | None = None, out_dir: Path | None = None, video: bool = False
+) -> dict[str, float]:
+    """Score a config on its test data. Tracks go to `out_dir`, by default `<work_dir>/results`."""
+    if missing := [key for key in ("model", "test_dataloader") if not config.get(key)]:
+        raise InputError(f"the config has no {missing[0]}")
+    model = build_model(config.model, checkpoint)
+    parts = ("test_dataloader", "test_evaluator", "test_cfg", "default_hooks", "custom_hooks")
+    settings = ("work_dir", "launcher", "env_cfg", "log_level", "randomness")
+    runner = _TestRunner(
+        model,
+        default_scope="mmcrmot",
+        cfg=config,
+        **{key: config[key] for key in (*parts, *settings) if key in config},
+    )
+    out_dir = out_dir or Path(config.work_dir, "results")
+    runner.register_hook(ResultsHook(out_dir, recipe_of(config, checkpoint), video))
+    return runner.test()

@@ -1,0 +1,100 @@
+"""Any detector of MMDetection."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine import Config, DefaultScope
+from mmengine.dataset import Compose, pseudo_collate
+from mmengine.model import revert_sync_batchnorm
+from mmengine.utils import get_installed_path
+
+from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.io.digests import files_digest, value_digest
+from mmcrmot.models.detectors.base import Detector, class_index
+from mmcrmot.models.weights import load_weights
+from mmcrmot.registry import MODELS
+from mmcrmot.structures import Detections, Frame
+
+
+@MODELS.register_module()
+class MMDetDetector(Detector):
+    """
+    Args:
+        config: an MMDetection config file, or one that it ships, such as
+            "mmdet::rtmdet/rtmdet_tiny_8xb32-300e_coco.py".
+        checkpoint: a file with its weights. None runs on random weights, to try the plumbing.
+        target: the class to track, by its name in the config's test dataset.
+        min_score: weaker boxes are dropped.
+        confident_score: weaker boxes can continue a track but not start one.
+    """
+
+    def __init__(
+        self,
+        config: str,
+        checkpoint: str | None,
+        target: str = "person",
+        min_score: float = 0.2,
+        confident_score: float = 0.45,
+    ) -> None:
+        super().__init__()
+        shipped = Path(get_installed_path("mmdet"), ".mim", "configs")
+        in_mmdet = config.startswith("mmdet::")
+        self.config_path = shipped / config.removeprefix("mmdet::") if in_mmdet else Path(config)
+        self.checkpoint = checkpoint
+        self.target = target
+        self.min_score = min_score
+        self.confident_score = confident_score
+
+    def fingerprint(self) -> str:
+        files = [Path(self.checkpoint)] if self.checkpoint else []
+        if missing := [path for path in (self.config_path, *files) if not path.is_file()]:
+            raise InputError(f"the MMDetection detector's file {missing[0]} does not exist")
+        return value_digest(self._config.model, files_digest(files))
+
+    @cached_property
+    def _config(self) -> Config:
+        return Config.fromfile(self.config_path)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Compose, int]:
+        """The network, its test pipeline and the target's label."""
+        from mmdet import registry
+        from mmdet.utils import get_test_pipeline_cfg
+
+        with DefaultScope.overwrite_default_scope("mmdet"), torch.random.fork_rng([]):
+            torch.manual_seed(0)  # random weights, too, give the same tracks each time
+            network = revert_sync_batchnorm(registry.MODELS.build(self._config.model))
+            _, *steps = get_test_pipeline_cfg(self._config)
+            steps = [step for step in steps if step["type"] != "LoadAnnotations"]
+            pipeline = Compose([{"type": "LoadImageFromNDArray"}, *steps])
+        dataset = self._config.test_dataloader.dataset
+        classes = (dataset.get("metainfo") or registry.DATASETS.get(dataset.type).METAINFO)[
+            "classes"
+        ]
+        label = class_index(self.target, dict(enumerate(classes)), self.config_path.name)
+        if self.checkpoint:
+            load_weights(network, Path(self.checkpoint))
+        else:
+            message = f"{self.config_path.name} runs on random weights, so its boxes mean nothing"
+            warnings.warn(message, InputWarning, stacklevel=1)
+        return network.to(self.device).eval(), pipeline, label
+
+    def detect(self, frames: Sequence[Frame]) -> list[Detections]:
+        network, pipeline, label = self._parts
+        # MMDetection's pipelines start from BGR.
+        images = [np.ascontiguousarray(frame.image[..., ::-1]) for frame in frames]
+        batch = pseudo_collate([pipeline({"img": image, "img_id": 0}) for image in images])
+        results = []
+        for frame, sample in zip(frames, network.test_step(batch), strict=True):
+            found = sample.pred_instances
+            found = found[(found.labels == label) & (found.scores >= self.min_score)].cpu().numpy()
+            confident = found.scores >= self.confident_score
+            results.append(
+                Detections.build(frame.view, frame.number, found.bboxes, found.scores, confident)
+            )
+        return results

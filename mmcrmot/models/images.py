@@ -1,0 +1,28 @@
+"""Images to network inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+
+def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinks = width * height < image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return cv2.resize(image, (width, height), interpolation=method)
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    """The mean and spread, per RGB channel on a scale of 0 to 1, that a network was trained on."""
+
+    mean: Sequence[float]
+    std: Sequence[float]
+
+    def __call__(self, images: Sequence[np.ndarray], device: torch.device) -> torch.Tensor:
+        """Equally sized RGB uint8 images to a float batch (N, 3, H, W), channels last in memory."""
+        batch = torch.from_numpy(np.stack(images)).to(device).float()
+        mean, std = (255 * batch.new_tensor(values) for values in (self.mean, self.std))
+        return batch.sub_(mean).div_(std).permute(0, 3, 1, 2)

@@ -1,0 +1,171 @@
+"""Track everyone once, then answer any number of sentences."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from mmcrmot import __version__
+from mmcrmot.errors import InputError
+from mmcrmot.io.digests import value_digest
+from mmcrmot.io.index import Index, view_digest
+from mmcrmot.models.detectors.base import Detector
+from mmcrmot.models.embedders.base import Embedder
+from mmcrmot.models.scorers.base import Evidence, Scorer
+from mmcrmot.models.trackers.base import ReferringTracker
+from mmcrmot.models.trackers.observing import observe, scene_readers
+from mmcrmot.progress import progress
+from mmcrmot.registry import MODELS, TASK_UTILS
+from mmcrmot.structures import (
+    Answer,
+    Detections,
+    Scene,
+    SceneResult,
+    Tracks,
+)
+from mmcrmot.structures.data_sample import SceneSample
+from mmcrmot.tracking.base import Associator, CropPicker, Scheduler, Selector
+
+
+@MODELS.register_module()
+class TwoStageTracker(ReferringTracker):
+    """Detect, embed and associate into an index; then score and select for each sentence.
+
+    Each argument up to `embedder` is the config of that stage. `embedder` may be left out when the
+    detector gives embeddings itself.
+    """
+
+    def __init__(
+        self,
+        scheduler: dict,
+        detector: dict,
+        associator: dict,
+        picker: dict,
+        scorer: dict,
+        selector: dict,
+        embedder: dict | None = None,
+        data_preprocessor: dict | None = None,
+        init_cfg: dict | None = None,
+    ) -> None:
+        super().__init__(data_preprocessor, init_cfg)
+        self.scheduler: Scheduler = TASK_UTILS.build(scheduler)
+        self.detector: Detector = MODELS.build(detector)
+        self.embedder: Embedder | None = MODELS.build(embedder) if embedder else None
+        self.associator: Associator = TASK_UTILS.build(associator)
+        self.picker: CropPicker = TASK_UTILS.build(picker)
+        self.scorer: Scorer = MODELS.build(scorer)
+        self.selector: Selector = TASK_UTILS.build(selector)
+        self._settings = {
+            "observations": value_digest(scheduler, detector, embedder),
+            "tracks": value_digest(associator, __version__),
+            "evidence": value_digest(picker, scorer),
+        }
+
+    @property
+    def needs_checkpoint(self) -> bool:
+        stages = (self.detector, self.embedder, self.scorer)
+        return any(stage.needs_checkpoint for stage in stages if stage is not None)
+
+    def track(self, sample: SceneSample) -> SceneResult:
+        self.detector.check(sample.scene)
+        self.scorer.check_texts(sample.texts)
+        with _index_at(sample.get("index_dir")) as index:
+            self.build_index(index, sample.scene, sample.get("recipe", {}))
+            return self.answer(index, sample.texts)
+
+    @torch.no_grad()
+    def build_index(self, index: Index, scene: Scene, recipe: dict) -> None:
+        """Do the sentence-free work, except what the index already holds."""
+        digests = [view_digest(view) for view in scene.views]
+        index.start(scene, digests, self._keys(digests), recipe)
+        observe(index, scene, self.scheduler, self.detector, self.embedder)
+        stored = index.load("tracks")
+        if stored is None:
+            tracks = self.associator.associate(scene, index.observations()).sorted()
+            index.save("tracks", tracks.columns())
+        else:
+            tracks = Tracks(**stored)
+        if self.picker.keeps_evidence and index.load("evidence") is None:
+            parts = list(self._encode(index, scene, tracks))
+            names = parts[0] if parts else {}
+            index.save("evidence", {n: np.concatenate([p[n] for p in parts]) for n in names})
+
+    @torch.no_grad()
+    def answer(self, index: Index, texts: Sequence[str]) -> SceneResult:
+        """Answer sentences from a finished index, without the detector."""
+        scene, tracks = index.scene(), Tracks(**index.require("tracks"))
+        if not texts:
+            return SceneResult(tracks, [])
+        if index.key("scorer") != self.scorer.fingerprint():
+            raise InputError(f"{index.folder} was made with other weights; run track again")
+        uids, scores = self._score(index, scene, tracks, texts)
+        # Rows without a scored source point at the NaN that is appended below.
+        scored = np.where(np.isin(tracks.sources, uids), uids.searchsorted(tracks.sources), -1)
+        answers = []
+        for text, column in zip(texts, scores.T, strict=True):
+            chosen = self.selector.select(scene, tracks, np.append(column, np.nan)[scored])
+            ranked = dict(sorted(chosen.identities.items(), key=lambda item: -item[1]))
+            answers.append(Answer(text, tracks[chosen.rows], ranked, chosen.near_misses))
+        return SceneResult(tracks, answers)
+
+    def _keys(self, digests: list[str]) -> dict[str, str]:
+        weights = [stage.fingerprint() for stage in (self.detector, self.embedder) if stage]
+        scorer = self.scorer.fingerprint()
+        observations = value_digest(digests, self._settings["observations"], weights)
+        tracks = value_digest(observations, self._settings["tracks"])
+        evidence = value_digest(tracks, self._settings["evidence"], scorer)
+        return dict(observations=observations, tracks=tracks, evidence=evidence, scorer=scorer)
+
+    def _score(
+        self, index: Index, scene: Scene, tracks: Tracks, texts: Sequence[str]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The ascending uids of the scored detections, and their (uids, texts) scores."""
+        encoded = self.scorer.encode_texts(texts)
+        parts: Iterable[Evidence]
+        if self.picker.keeps_evidence:
+            parts = [index.require("evidence")]
+        elif problem := index.video_problem(scene):
+            raise InputError(f"this config scores every box from the videos, but {problem}")
+        else:
+            parts = self._encode(index, scene, tracks)
+        uids, scores = [np.empty(0, np.int64)], [np.empty((0, len(texts)))]
+        for evidence in filter(None, parts):
+            uids.append(evidence["uids"])
+            scores.append(self.scorer.score(evidence, encoded))
+        return np.concatenate(uids), np.concatenate(scores)
+
+    def _encode(self, index: Index, scene: Scene, tracks: Tracks) -> Iterator[Evidence]:
+        """Evidence for the picked detections, a few at a time, in order of uid."""
+        picked = self.picker.pick(scene, tracks)
+        sources, first_rows = np.unique(tracks.sources, return_index=True)
+        crops = self._crops(index, scene, picked)
+        with progress("Describing", len(picked), "crop") as advance:
+            while batch := list(islice(crops, 8 * self.scorer.batch_size)):
+                detections = Detections.concat(detection for _, detection in batch)
+                evidence = self.scorer.encode([crop for crop, _ in batch], detections)
+                ids = tracks.ids[first_rows[sources.searchsorted(detections.uids)]]
+                yield evidence | {"uids": detections.uids, "views": detections.views, "ids": ids}
+                advance(len(batch))
+
+    def _crops(
+        self, index: Index, scene: Scene, uids: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Detections]]:
+        with scene_readers(scene) as readers:
+            for chunk in index.chunks():
+                detections = Detections.concat(observation.detections for observation in chunk)
+                showing = None
+                for row in np.flatnonzero(np.isin(detections.uids, uids)):
+                    view, frame = int(detections.views[row]), int(detections.frames[row])
+                    if showing != (view, frame):
+                        showing, image = (view, frame), readers[view].read(frame)
+                    yield self.scorer.crop(image, detections.boxes[row]), detections[[row]]
+
+
+@contextmanager
+def _index_at(folder: Path | None) -> Iterator[Index]:
+    with ExitStack() as stack:
+        yield Index(folder or Path(stack.enter_context(TemporaryDirectory(prefix="mmcrmot-"))))

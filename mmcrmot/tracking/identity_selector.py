@@ -1,0 +1,33 @@
+"""Choosing whole identities."""
+
+import numpy as np
+
+from mmcrmot.registry import TASK_UTILS
+from mmcrmot.structures import Scene, Tracks
+from mmcrmot.tracking.base import Selection, Selector
+
+
+@TASK_UTILS.register_module()
+class IdentitySelector(Selector):
+    """Returns every row of the identities whose mean score is high enough; maybe nobody's.
+
+    Args:
+        threshold: the least mean score, on the scorer's scale.
+        near_misses: how many of the best identities below it are listed.
+    """
+
+    def __init__(self, threshold: float = 0.5, near_misses: int = 3) -> None:
+        self.threshold = threshold
+        self.near_misses = near_misses
+
+    def select(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> Selection:
+        scored = ~np.isnan(scores)
+        ids, of_row = np.unique(tracks.ids[scored], return_inverse=True)
+        means = np.bincount(of_row, scores[scored]) / np.bincount(of_row)
+        ranking = np.argsort(-means, kind="stable")
+        count = int((means >= self.threshold).sum())
+        chosen, missed = (
+            dict(zip(ids[part].tolist(), means[part].tolist(), strict=True))
+            for part in (ranking[:count], ranking[count : count + self.near_misses])
+        )
+        return Selection(np.isin(tracks.ids, list(chosen)), chosen, missed)

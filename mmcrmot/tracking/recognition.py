@@ -1,0 +1,70 @@
+"""Linking by looks alone: people who return, and views that share no geometry."""
+
+import numpy as np
+
+from mmcrmot.tracking.clustering import Links
+from mmcrmot.tracking.groups import (
+    group_ends,
+    group_means,
+    joined,
+    margins,
+    overlapping_pairs,
+    relabel,
+)
+from mmcrmot.tracking.looks import fit_look_odds
+from mmcrmot.tracking.sightings import Sightings
+
+R = dict(prior=2.0, lead=0.5, piece=2.0, debug=False)
+
+
+def link_by_looks(
+    seen: Sightings, identities: np.ndarray, view_pairs: list[tuple[int, int]]
+) -> Links:
+    return Links.concat([])
+
+
+def recognise_returns(
+    seen: Sightings, identities: np.ndarray, evidence: Links, memory: float
+) -> np.ndarray:
+    """Join identities that look alike in the views they share, and that nothing else separates."""
+    views = [np.flatnonzero(seen.views == view) for view in np.unique(seen.views)]
+    parts = [seen[rows] for rows in views]
+    odds_in = [
+        fit_look_odds(p, relabel(identities[r]), R["piece"])
+        for p, r in zip(parts, views, strict=True)
+    ]
+    while True:
+        count = identities.max() + 1
+        firsts, lasts = group_ends(identities, seen.times)
+        a, b = np.sort(overlapping_pairs(seen.times[firsts], seen.times[lasts] + memory), axis=0)
+        apart = (evidence.first * count + evidence.second)[evidence.odds < -1]
+        free = ~np.isin(a * count + b, apart)
+        a, b = a[free], b[free]
+        total, shared = np.zeros(len(a)), np.zeros(len(a))
+        for part, rows, look_odds in zip(parts, views, odds_in, strict=True):
+            labels = identities[rows]
+            looks = np.zeros((count, part.looks.shape[1]), np.float32)
+            looks[: labels.max() + 1] = group_means(labels, part.looks, part.look_weights)
+            clear = np.minimum(np.bincount(labels, part.look_weights, count) / 3, 1)
+            weight = np.minimum(clear[a], clear[b])
+            both = np.flatnonzero(weight)
+            total[both] += weight[both] * look_odds(looks[a[both]], looks[b[both]])
+            shared += weight
+        # Views of one person agree partly for the same reasons, so they do not add up in full.
+        odds = total / np.sqrt(np.maximum(shared, 1)) - R["prior"]
+        likely = odds > 0
+        a, b, odds = a[likely], b[likely], odds[likely]
+        if not len(a):
+            return identities
+        # Each identity takes only its best partner in a round, and then looks again.
+        ends, both_ways = np.append(a, b), np.tile(odds + 1e-9 * np.arange(len(a)), 2)
+        best = (margins(ends, np.arange(len(ends)), both_ways) > 0).reshape(2, -1).all(0)
+        if R["debug"]:
+            print(
+                [
+                    (x, y, round(o, 1))
+                    for x, y, o in zip(a[best].tolist(), b[best].tolist(), odds[best].tolist())
+                ]
+            )
+        groups = joined(count, a[best], b[best])
+        identities, evidence = groups[identities], evidence.between(groups)

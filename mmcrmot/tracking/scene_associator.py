@@ -1,0 +1,68 @@
+"""Our associator: a tracker per view, then a linker over all of them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mmcrmot.registry import TASK_UTILS
+from mmcrmot.structures import Observation, Scene, Tracks
+from mmcrmot.structures.tracks import group_rows
+from mmcrmot.tracking.base import Associator
+from mmcrmot.tracking.filling import fill_tracks
+from mmcrmot.tracking.groups import group_ends, relabel
+from mmcrmot.tracking.linker import SceneLinker
+from mmcrmot.tracking.sightings import Sightings, collect_sightings
+from mmcrmot.tracking.view_tracker import Chains, ViewTracker
+
+A = dict(share=0.3, secs=0.5, fill=4.0)
+
+
+@TASK_UTILS.register_module()
+class SceneAssociator(Associator):
+    """Offline: every decision may use later frames.
+
+    Args:
+        tracker, linker: configs of the two parts.
+        embedding: the name of the embedding compared within a view; None for boxes alone.
+        cross_view_embedding: the one compared across views; by default the same.
+    """
+
+    def __init__(
+        self,
+        tracker: dict | None = None,
+        linker: dict | None = None,
+        embedding: str | None = "appearance",
+        cross_view_embedding: str | None = None,
+    ) -> None:
+        self.tracker: ViewTracker = TASK_UTILS.build({"type": ViewTracker, **(tracker or {})})
+        self.linker: SceneLinker = TASK_UTILS.build({"type": SceneLinker, **(linker or {})})
+        self.embeddings = embedding, cross_view_embedding
+
+    def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
+        seen = collect_sightings(scene, observations, *self.embeddings)
+        if seen is None:
+            return Tracks.empty()
+        chains = Chains(np.full(len(seen), -1), np.zeros(len(seen)))
+        for _, rows in group_rows(seen.views):
+            in_view = self.tracker.chain(seen[rows])
+            chains.following[rows] = np.where(in_view.following >= 0, rows[in_view.following], -1)
+            chains.certainty[rows] = in_view.certainty
+        kept = _believable(scene, seen, chains.labels())
+        if not kept.any():
+            return Tracks.empty()
+        following = np.where(chains.following >= 0, np.cumsum(kept)[chains.following] - 1, -1)
+        seen, chains = seen[kept], Chains(following[kept], chains.certainty[kept])
+        identities = self.linker.link(scene, seen, chains)
+        firsts, _ = group_ends(identities, seen.times)
+        ids = relabel(firsts)[identities] + 1
+        return fill_tracks(scene, seen, ids, A["fill"])
+
+
+def _believable(scene: Scene, seen: Sightings, tracks: np.ndarray) -> np.ndarray:
+    """A mask of the rows whose track is not a flicker of the detector."""
+    firsts, lasts = group_ends(tracks, seen.times)
+    lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
+    needed = np.minimum(A["secs"], lengths[seen.views[firsts]] / 2)
+    lasting = seen.times[lasts] - seen.times[firsts] >= needed
+    sure = np.bincount(tracks, seen.confident) >= A["share"] * np.bincount(tracks)
+    return (lasting & sure)[tracks]

@@ -1,0 +1,68 @@
+"""Which frames the detector looks at."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mmcrmot.errors import InputError
+from mmcrmot.registry import TASK_UTILS
+from mmcrmot.structures import Observation, Scene, Step
+from mmcrmot.tracking.base import Scheduler
+
+# About as many frames as are worth detecting again after a crash.
+FRAMES_PER_CHUNK = 32
+
+
+def _steps_per_chunk(scene: Scene) -> int:
+    return math.ceil(FRAMES_PER_CHUNK / len(scene.views))
+
+
+@TASK_UTILS.register_module()
+class EveryFrame(Scheduler):
+    """Every frame of every view."""
+
+    def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
+        first = latest[-1].step.tick + 1 if latest else 0
+        end = min(first + _steps_per_chunk(scene), scene.num_ticks)
+        return [scene.step_at(tick) for tick in range(first, end)]
+
+
+@TASK_UTILS.register_module()
+class FixedRate(Scheduler):
+    """Evenly spaced frames, at most `rate` a second, and the first and last of each view."""
+
+    def __init__(self, rate: float = 5.0) -> None:
+        if not rate > 0:
+            raise InputError(f"the scheduler's rate must be above 0, not {rate}")
+        self.rate = rate
+
+    def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
+        ticks = self._looks(scene)
+        done = latest[-1].step.tick if latest else -1
+        upcoming = np.unique(np.concatenate([view_ticks for view_ticks, _ in ticks]))
+        steps = []
+        for tick in upcoming[upcoming > done][: _steps_per_chunk(scene)].tolist():
+            frames = {
+                view: int(numbers[at])
+                for view, (view_ticks, numbers) in enumerate(ticks)
+                for at in np.flatnonzero(view_ticks == tick)
+            }
+            steps.append(Step(tick, float(scene.tick_times[tick]), frames))
+        return steps
+
+    def _looks(self, scene: Scene) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each view, the ticks at which it is looked at, and the frame seen at each."""
+        # The allowance keeps a rate such as 25.002 at the stride of 25.
+        stride = math.ceil(float(scene.tick_rate) / self.rate - 0.01) or 1
+        grid = np.arange(0, scene.num_ticks, stride)
+        looks = []
+        for index, view in enumerate(scene.views):
+            frames = np.arange(view.first_frame, view.last_frame + 1)
+            own_ticks = scene.ticks_of(np.full(len(frames), index), frames)
+            inside = grid[(grid > own_ticks[0]) & (grid < own_ticks[-1])]
+            ticks = np.concatenate([own_ticks[:1], inside, own_ticks[-1:]])
+            showing = frames[np.searchsorted(own_ticks, ticks, side="right") - 1]
+            numbers, first_use = np.unique(showing, return_index=True)
+            looks.append((ticks[first_use], numbers))
+        return looks

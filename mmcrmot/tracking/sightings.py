@@ -1,0 +1,139 @@
+"""All of a scene's detections in one compact table, for offline association."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from mmcrmot.structures import Detections, Observation, Scene
+from mmcrmot.structures.boxes import box_areas, box_iou, box_sizes, intersection_areas
+from mmcrmot.tracking.camera_motion import STILL
+
+_LOOK_SIZE = 128
+_DUPLICATE_IOU = 0.7
+_EDGE = 0.006  # of the frame's size
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """One row per detection, in order of time within each view.
+
+    Attributes:
+        views, frames, boxes, scores, confident, uids: as in `Detections`.
+        times: (N,) scene time in seconds.
+        turns: (N,) how many frames of its view had been looked at before.
+        cameras: (N, 3) zoom, x and y that take its pixels to those of the view's first frame;
+            NaN where the camera's motion was not measured.
+        clarity: (N,) the share of the box that no other confident box overlaps.
+        cut: (N, 4) whether the left, top, right and bottom side touches the edge of the frame.
+        looks, cross_looks: (N, D) appearance, to compare within a view and across views.
+    """
+
+    views: np.ndarray
+    frames: np.ndarray
+    boxes: np.ndarray
+    scores: np.ndarray
+    confident: np.ndarray
+    uids: np.ndarray
+    times: np.ndarray
+    turns: np.ndarray
+    cameras: np.ndarray
+    clarity: np.ndarray
+    cut: np.ndarray
+    looks: np.ndarray
+    cross_looks: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: Any) -> "Sightings":
+        return Sightings(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    @cached_property
+    def steady_boxes(self) -> np.ndarray:
+        """The boxes as a camera that never moved would have seen them."""
+        cameras = np.where(np.isnan(self.cameras), STILL, self.cameras)
+        return self.boxes * cameras[:, :1] + np.tile(cameras[:, 1:], 2)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The unit of distance: a person's height, or a car's length, in steady pixels."""
+        return box_sizes(self.steady_boxes).max(1)
+
+    @cached_property
+    def look_weights(self) -> np.ndarray:
+        """How far each crop shows its own person, whole."""
+        return (0.05 + self.clarity**3) * np.where(self.confident & ~self.cut.any(1), 1, 0.3)
+
+
+def collect_sightings(
+    scene: Scene,
+    observations: Iterable[Observation],
+    embedding: str | None,
+    cross_view_embedding: str | None,
+) -> Sightings | None:
+    """Gather the observations without duplicate boxes. None if nothing was detected."""
+    parts = []
+    turns = [0] * len(scene.views)
+    cameras = [STILL] * len(scene.views)
+    for observation in observations:
+        for view in observation.step.frames:
+            zoom, *shift = cameras[view]
+            step = observation.camera.get(view, np.full(3, np.nan))
+            cameras[view] = np.array([zoom * step[0], *(zoom * step[1:] + shift)])
+            found = _distinct(observation.detections.in_view(view))
+            if len(found):
+                looks = _compact(found, embedding)
+                cross = _compact(found, cross_view_embedding) if cross_view_embedding else looks
+                parts.append(
+                    (*_describe(scene, view, found, turns[view], cameras[view]), looks, cross)
+                )
+            turns[view] += 1
+    if not parts:
+        return None
+    return Sightings(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _distinct(found: Detections) -> Detections:
+    overlaps = np.triu(box_iou(found.boxes[:, None], found.boxes[None]) > _DUPLICATE_IOU, 1)
+    kept = np.ones(len(found), bool)
+    for row in np.flatnonzero(overlaps.any(1)):
+        if kept[row]:
+            kept &= ~overlaps[row]
+    return found[kept]
+
+
+def _describe(
+    scene: Scene, number: int, found: Detections, turn: int, camera: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    view, boxes = scene.views[number], found.boxes.astype(np.float64)
+    shared = intersection_areas(boxes[:, None], boxes[None]) * found.confident
+    np.fill_diagonal(shared, 0)
+    limits = np.array([view.width, view.height])
+    cut = np.hstack([boxes[:, :2] < _EDGE * limits, boxes[:, 2:] > (1 - _EDGE) * limits])
+    return (
+        *(found.views, found.frames, boxes, found.scores, found.confident, found.uids),
+        view.times_of(found.frames),
+        np.full(len(found), turn),
+        np.tile(camera, (len(found), 1)),
+        np.clip(1 - shared.sum(1) / np.maximum(box_areas(boxes), 1e-9), 0, 1),
+        cut,
+    )
+
+
+def _compact(found: Detections, name: str | None) -> np.ndarray:
+    if name is None:
+        return np.zeros((len(found), 0), np.float16)
+    vectors = found.embedding(name)
+    if vectors.shape[1] > _LOOK_SIZE:
+        vectors = vectors @ _projection(vectors.shape[1])
+    return vectors.astype(np.float16)
+
+
+@cache
+def _projection(size: int) -> np.ndarray:
+    """A fixed random projection: it keeps distances, and hours of video fit in memory."""
+    basis, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(size, _LOOK_SIZE)))
+    return (basis * np.sqrt(size / _LOOK_SIZE)).astype(np.float32)

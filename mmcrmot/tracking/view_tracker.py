@@ -1,0 +1,136 @@
+"""Following people within one view."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+from mmcrmot.registry import TASK_UTILS
+from mmcrmot.tracking.groups import group_ends, group_means, joined, margins, pairs_within
+from mmcrmot.tracking.looks import LookOdds, fit_look_odds
+from mmcrmot.tracking.motion import motion_odds, nearness, tips_at
+from mmcrmot.tracking.sightings import Sightings
+
+_PAIRS_AT_ONCE = 100_000
+P = dict(safe=4.0, weak=1.0, gap=1.0, lookw=0.7, lookcap=4.0, bias=0.0, lookmem=1.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """Each sighting's successor in its view.
+
+    Attributes:
+        following: (N,) the row of the same person's next sighting, or -1.
+        certainty: (N,) log odds by which that step beat its best rival.
+    """
+
+    following: np.ndarray
+    certainty: np.ndarray
+
+    def labels(self, min_certainty: float = -np.inf) -> np.ndarray:
+        """A tracklet number for each row, with the chains cut at every less certain step."""
+        rows = np.flatnonzero((self.following >= 0) & (self.certainty >= min_certainty))
+        return joined(len(self.following), rows, self.following[rows])
+
+
+@TASK_UTILS.register_module()
+class ViewTracker:
+    """Joins sightings into ever longer tracklets, the most certain steps first.
+
+    Each round knows more of the tracklets' speeds and looks, and so can bridge a longer gap.
+
+    Args:
+        max_gap: the longest that a person can be hidden and still be followed by motion, seconds.
+    """
+
+    def __init__(self, max_gap: float = 6.0) -> None:
+        self.max_gap = max_gap
+
+    def chain(self, seen: Sightings) -> Chains:
+        """`seen` holds one view."""
+        chains = Chains(np.full(len(seen), -1), np.zeros(len(seen)))
+        look_odds = LookOdds()
+        for lead in (5, 4, 3, 2):
+            self._join(seen, chains, look_odds, 0, lead)
+            look_odds = fit_look_odds(seen, chains.labels(), 0.3)
+        gap = 0.5
+        while gap < 2 * self.max_gap:
+            for lead in (3, 1.5):
+                self._join(seen, chains, look_odds, min(gap, self.max_gap), lead)
+            if gap > 0.5:
+                self._join(seen, chains, look_odds, min(gap, self.max_gap) / 2, None)
+            look_odds = fit_look_odds(seen, chains.labels(), 1.0)
+            gap *= 2
+        self._join(seen, chains, look_odds, self.max_gap, None)
+        return chains
+
+    def _join(
+        self, seen: Sightings, chains: Chains, look_odds: LookOdds, gap: float, lead: float | None
+    ) -> None:
+        """Take the steps of up to `gap` seconds that beat their rivals by `lead`, or the best set."""
+        tracks = chains.labels()
+        firsts, lasts = group_ends(tracks, seen.times)
+        ends, starts = tips_at(seen, tracks, lasts), tips_at(seen, tracks, firsts)
+        end_looks, start_looks = (
+            group_means(
+                tracks, seen.looks, seen.look_weights * nearness(seen, tracks, rows, P["lookmem"])
+            )
+            for rows in (lasts, firsts)
+        )
+        sure = np.bincount(tracks, seen.confident)
+        clear = np.minimum(np.bincount(tracks, seen.look_weights), 1)
+
+        # The next look is always within reach, however slow the schedule. Longer steps than are
+        # being taken still count as rivals.
+        look_times = np.append(np.unique(seen.times), np.inf)
+        next_look = look_times[look_times.searchsorted(seen.times[lasts], "right")]
+        reach = np.maximum(seen.times[lasts] + 2 * gap, np.minimum(next_look, look_times[-2]))
+        first, second = pairs_within(seen.times[firsts], seen.times[lasts], reach)
+        skipped = seen.turns[firsts[second]] - seen.turns[lasts[first]] - 1
+        elapsed = seen.times[firsts[second]] - seen.times[lasts[first]]
+        # A box that the detector doubts is not worth a search.
+        possible = (skipped == 0) | (
+            (elapsed <= 2 * gap) & ((sure[first] > 0) & (sure[second] > 0) | (elapsed < 0.5))
+        )
+        first, second, skipped, elapsed = (x[possible] for x in (first, second, skipped, elapsed))
+
+        odds = np.empty(len(first))
+        for at in range(0, len(first), _PAIRS_AT_ONCE):
+            part = slice(at, at + _PAIRS_AT_ONCE)
+            a, b = first[part], second[part]
+            looks = np.clip(
+                P["lookw"] * look_odds(end_looks[a], start_looks[b]),
+                -1.5 * P["lookcap"],
+                P["lookcap"],
+            )
+            odds[part] = motion_odds(seen, ends, starts, a, b) + looks * np.minimum(
+                clear[a], clear[b]
+            )
+        hidden = elapsed * skipped / (skipped + 1)
+        odds -= (
+            P["gap"] * np.log1p(hidden / 0.2)
+            + P["weak"] * ((sure[first] == 0) * 1.0 + (sure[second] == 0))
+            + P["bias"]
+        )
+
+        likely = odds > 0
+        first, second, odds = first[likely], second[likely], odds[likely]
+        leads = margins(first, second, odds)
+        near = np.flatnonzero(((skipped == 0) | (elapsed <= gap))[likely])
+        if lead is None:
+            taken = near[_best_set(first[near], second[near], odds[near], len(firsts))]
+        else:
+            taken = near[leads[near] >= lead]
+        chains.following[lasts[first[taken]]] = firsts[second[taken]]
+        chains.certainty[lasts[first[taken]]] = leads[taken]
+
+
+def _best_set(first: np.ndarray, second: np.ndarray, odds: np.ndarray, count: int) -> np.ndarray:
+    """A mask of the pairs that share no end and have the greatest total odds."""
+    # Each end may also take a column of its own, which stands for no successor.
+    alone = np.arange(count)
+    rows, columns = np.append(first, alone), np.append(second, count + alone)
+    gains = coo_array((np.append(odds, np.zeros(count)) + 1, (rows, columns)))
+    _, chosen = min_weight_full_bipartite_matching(gains.tocsr(), maximize=True)
+    return chosen[first] == second
