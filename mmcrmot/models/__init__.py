@@ -6,7 +6,7 @@ from mmcrmot.models.detectors import (  # noqa: F401
     mmdet_detector,
     transformers_detector,
 )
-from mmcrmot.models.embedders import colour, network  # noqa: F401
+from mmcrmot.models.embedders import colour, pretrained  # noqa: F401
 from mmcrmot.models.encoders import dual_encoder  # noqa: F401
 from mmcrmot.models.losses import centernet as centernet_loss  # noqa: F401
 from mmcrmot.models.losses import identity, learned_weights, referring  # noqa: F401
