@@ -112,9 +112,9 @@ class APTMCrossEncoder(nn.Module):
         self.layers: Any = nn.ModuleList(BertLayer(config) for _ in range(depth))
         for layer in self.layers:
             # Added here because transformers' own switch for it makes self-attention causal.
-            layer.crossattention = BertAttention(config, is_cross_attention=True)
-            layer.crossattention.self.key = nn.Linear(image_width, width)
-            layer.crossattention.self.value = nn.Linear(image_width, width)
+            attention = layer.crossattention = BertAttention(config, is_cross_attention=True)
+            attention.self.key = nn.Linear(image_width, width)
+            attention.self.value = nn.Linear(image_width, width)
         self.match_head = nn.Sequential(
             nn.Linear(width, 2 * width), nn.LayerNorm(2 * width), nn.GELU(), nn.Linear(2 * width, 2)
         )

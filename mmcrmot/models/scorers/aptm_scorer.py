@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +18,8 @@ from mmcrmot.structures import Detections
 
 #: The longest sentence that APTM was trained on, [CLS] included.
 MAX_TOKENS = 56
+#: A key that the converter adds when the fused embedding's weights, or the fusion's, are fresh.
+UNTRAINED_MARK = "untrained"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,11 @@ class APTMScorer(Scorer):
         self.prompter: Prompter = MODELS.build(prompter)
         self.score_fusion = MODELS.build(score_fusion)
         self.embedding = embedding
+        self._untrained = False
+
+    def _load_from_state_dict(self, state_dict: dict, prefix: str, *args: Any) -> None:
+        self._untrained = state_dict.pop(prefix + UNTRAINED_MARK, None) is not None
+        super()._load_from_state_dict(state_dict, prefix, *args)
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """The whole box, black where it leaves the frame; at least one pixel."""
@@ -72,12 +80,12 @@ class APTMScorer(Scorer):
     @torch.no_grad()
     def image_features(self, crops: Sequence[np.ndarray]) -> Tensor:
         """Frozen (N, D) unit features of at least one crop."""
-        return self.network.image_features(self._image_tokens(crops))
+        return self.network.image_features(self.image_tokens(crops))
 
     @torch.no_grad()
     def text_features(self, texts: Sequence[str]) -> Tensor:
         """Frozen (S, D) unit features of at least one sentence. The empty one is allowed."""
-        self.check_texts(texts)
+        self._check_lengths(texts)
         return self.network.text_features(self.network.encode_texts(texts))
 
     def fuse(self, image_features: Tensor, embeddings: Tensor) -> Tensor:
@@ -85,9 +93,19 @@ class APTMScorer(Scorer):
 
         `embeddings` are the detector's, raw or normalised.
         """
+        if embeddings.requires_grad:  # training has begun, so validation may follow
+            self._untrained = False
         return self.feature_fusion(image_features, embeddings)
 
     def check_texts(self, texts: Sequence[str]) -> None:
+        if self._untrained:
+            raise InputError(
+                "this checkpoint has untrained weights; train from it first, with tools/train.py "
+                "and --cfg-options load_from=FILE"
+            )
+        self._check_lengths(texts)
+
+    def _check_lengths(self, texts: Sequence[str]) -> None:
         for text in texts:
             if (count := len(self.network.tokenise(text))) > MAX_TOKENS:
                 raise InputError(
@@ -98,7 +116,7 @@ class APTMScorer(Scorer):
     @torch.no_grad()
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
         embeddings = torch.tensor(detections.embedding(self.embedding), device=self.device)
-        tokens = self._image_tokens(crops)
+        tokens = self.image_tokens(crops)
         fused = self.fuse(self.network.image_features(tokens), embeddings)
         return {"tokens": tokens.float().cpu().numpy(), "fused": fused.float().cpu().numpy()}
 
@@ -123,7 +141,8 @@ class APTMScorer(Scorer):
             scores.append(self.score_fusion(fused @ texts.features.T, texts.table.combine(logits)))
         return torch.cat(scores).float().cpu().numpy()
 
-    def _image_tokens(self, crops: Sequence[np.ndarray]) -> Tensor:
+    def image_tokens(self, crops: Sequence[np.ndarray]) -> Tensor:
+        """(N, tokens, width), the cross encoder's view of at least one crop."""
         batches = self._batches(len(crops))
         return torch.cat([self.network.encode_images(crops[rows]) for rows in batches])
 
