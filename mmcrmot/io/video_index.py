@@ -60,6 +60,7 @@ class VideoIndex:
     Attributes:
         stream: its position in the file.
         width, height: stored size in pixels.
+        pixel_aspect: displayed width over height of one stored pixel.
         orientation: how to turn its pictures upright.
         length: frames that can be read.
         declared_length: frames that the file should hold; more than `length` if it is cut off.
@@ -73,6 +74,7 @@ class VideoIndex:
     stream: int
     width: int
     height: int
+    pixel_aspect: float
     orientation: Orientation
     length: int
     declared_length: int
@@ -163,6 +165,7 @@ def _build_index(path: Path, version: tuple[int, ...]) -> VideoIndex:
             stream=stream.index,
             width=first.width,
             height=first.height,
+            pixel_aspect=float(stream.sample_aspect_ratio or 1),
             orientation=Orientation.of(first),
             length=len(stamps),
             declared_length=declared_length,

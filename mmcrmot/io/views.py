@@ -13,7 +13,7 @@ from mmcrmot.errors import InputError
 from mmcrmot.io.image_folder import open_image_folder, read_image
 from mmcrmot.io.pictures import as_rate
 from mmcrmot.io.video_decoder import VideoDecoder
-from mmcrmot.io.video_index import Orientation, open_video
+from mmcrmot.io.video_index import Orientation, index_video, open_video
 from mmcrmot.structures import Scene, View
 from mmcrmot.structures.scene import check_view_count
 
@@ -33,6 +33,15 @@ def open_scene(sources: Sequence[str | Path], fps: float | Fraction | None = Non
     """Open each source as a view. They are taken to start at the same moment."""
     check_view_count(len(sources))
     return Scene(tuple(open_view(source, fps) for source in sources))
+
+
+def aspect_ratio(view: View) -> float:
+    """Width over height on a screen, which allows for video whose pixels are not square."""
+    if view.images:
+        return view.width / view.height
+    index = index_video(view.source)
+    stretch = 1 / index.pixel_aspect if index.orientation.transpose else index.pixel_aspect
+    return stretch * view.width / view.height
 
 
 class FrameReader:

@@ -38,12 +38,9 @@ def paint_boxes(surface: Surface, boxes: np.ndarray, ids: np.ndarray) -> None:
     # People lower in the picture are usually nearer, so they are drawn last.
     order = np.argsort(corners[:, 3], kind="stable")
     rows = list(zip(corners[order].tolist(), ids[visible][order].tolist(), strict=True))
-    for (left, top, right, bottom), identity in rows:
-        colour = colour_of(identity)
-        surface.fill(left, top, right, top + line, colour)
-        surface.fill(left, max(bottom - line, 0), right, bottom, colour)
-        surface.fill(left, top, left + line, bottom, colour)
-        surface.fill(max(right - line, 0), top, right, bottom, colour)
+    for box, identity in rows:
+        surface.outline(box, line, colour_of(identity))
+    lettering = tag_height(surface)
     for (left, top, _, _), identity in rows:
-        tag = id_tag(int(identity), tag_height(surface))
+        tag = id_tag(int(identity), lettering)
         surface.stamp(max(min(left, even(width) - tag.width), 0), max(top - tag.height, 0), tag)

@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from mmcrmot.io.atomic import atomic_path
-from mmcrmot.io.views import FrameReader
+from mmcrmot.io.views import FrameReader, aspect_ratio
 from mmcrmot.progress import progress
 from mmcrmot.structures import Scene, Tracks, View
 from mmcrmot.visualization.boxes import paint_boxes, tag_height
@@ -20,10 +20,10 @@ from mmcrmot.visualization.layout import Layout, Tile, arrange, render_header
 from mmcrmot.visualization.surfaces import Tag, YuvSurface
 from mmcrmot.visualization.timeline import Timeline
 
-# A fixed thread count bounds each encoder's memory, and gives the same bytes on any machine.
+# A fixed thread count bounds each encoder's memory, and keeps the output repeatable.
 ENCODER_OPTIONS = {"preset": "veryfast", "crf": "21", "threads": "4"}
-# Encoders that run at once share one decode. They hold about 90 bytes per pixel.
-_PIXELS_PER_PASS = 12_000_000
+# Encoders that run at once share one decode. They hold about 130 bytes per pixel.
+_PIXELS_PER_PASS = 9_000_000
 _JOBS_PER_PASS = 16
 _BT709, _BT601 = 1, 6  # as FFmpeg tags them in frames and streams
 
@@ -80,7 +80,7 @@ def _write_pass(
 
 
 def layout_of(scene: Scene) -> Layout:
-    return arrange([(view.width, view.height) for view in scene.views])
+    return arrange([(aspect_ratio(view) * view.height, view.height) for view in scene.views])
 
 
 def _colour_matrix(reader: FrameReader) -> Colorspace:
@@ -129,7 +129,7 @@ class _Canvas:
         self.frame.colorspace = _BT709 if matrix == Colorspace.ITU709 else _BT601
         self.frame.color_range = ColorRange.MPEG
         surface = YuvSurface.over(self.frame, matrix)
-        surface.fill(0, 0, *surface.size, BACKGROUND)
+        surface.fill(BACKGROUND)
         surface.paste(0, 0, YuvSurface.from_rgb(header, matrix))
         self._tiles = [
             surface.region(t.left, top + t.top, t.left + t.width, top + t.top + t.height)

@@ -1,10 +1,12 @@
 """Things to draw on. Mosaics stay in YUV, which saves two colour conversions a frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
@@ -53,7 +55,8 @@ class Surface(Protocol):
     def size(self) -> tuple[int, int]:
         """Width and height."""
 
-    def fill(self, left: int, top: int, right: int, bottom: int, colour: Colour) -> None: ...
+    def outline(self, box: Sequence[int], line: int, colour: Colour) -> None:
+        """Draw a border `line` pixels thick inside left, top, right, bottom."""
 
     def stamp(self, left: int, top: int, tag: Tag) -> None: ...
 
@@ -66,8 +69,8 @@ class RgbSurface:
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
 
-    def fill(self, left: int, top: int, right: int, bottom: int, colour: Colour) -> None:
-        self.pixels[top:bottom, left:right] = colour
+    def outline(self, box: Sequence[int], line: int, colour: Colour) -> None:
+        _outline(self.pixels, box, line, colour)
 
     def stamp(self, left: int, top: int, tag: Tag) -> None:
         _paste(self.pixels, left, top, tag.render())
@@ -123,10 +126,16 @@ class YuvSurface:
         halves = (plane[top // 2 : bottom // 2, left // 2 : right // 2] for plane in chroma)
         return YuvSurface((luma[top:bottom, left:right], *halves), self.matrix)
 
-    def fill(self, left: int, top: int, right: int, bottom: int, colour: Colour) -> None:
-        region = self.region(left, top, right, bottom)
-        for plane, value in zip(region.planes, _yuv_colour(colour, self.matrix), strict=True):
+    def fill(self, colour: Colour) -> None:
+        for plane, value in zip(self.planes, _yuv_colour(colour, self.matrix), strict=True):
             plane[:] = value
+
+    def outline(self, box: Sequence[int], line: int, colour: Colour) -> None:
+        y, u, v = _yuv_colour(colour, self.matrix)
+        half = [edge // 2 for edge in box]
+        _outline(self.planes[0], box, line, y)
+        _outline(self.planes[1], half, line // 2, u)
+        _outline(self.planes[2], half, line // 2, v)
 
     def stamp(self, left: int, top: int, tag: Tag) -> None:
         self.paste(left, top, _yuv_tag(tag, self.matrix))
@@ -139,6 +148,13 @@ class YuvSurface:
         """A dark grey copy."""
         luma, *chroma = self.planes
         return YuvSurface((luma // 4 + 12, *(np.full_like(c, 128) for c in chroma)), self.matrix)
+
+
+def _outline(target: np.ndarray, box: Sequence[int], line: int, value: Colour | int) -> None:
+    left, top, right, bottom = box
+    for inset in range(line):  # OpenCV's thick lines are slower, and have round corners
+        far = right - 1 - inset, bottom - 1 - inset
+        cv2.rectangle(target, (left + inset, top + inset), far, value)
 
 
 def _paste(target: np.ndarray, left: int, top: int, source: np.ndarray) -> None:

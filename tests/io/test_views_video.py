@@ -133,6 +133,15 @@ def test_joined_recordings_whose_clock_restarts(tmp_path):
     assert all_numbers(open_view(tmp_path / "joined.ts")) == list(range(1, 21))
 
 
+def test_a_change_of_resolution_keeps_the_first_size(tmp_path):
+    small = write_video(tmp_path / "small.h264", numbered_frames(3))
+    large = write_video(tmp_path / "large.h264", numbered_frames(6, 128, 96)[3:])
+    small.write_bytes(small.read_bytes() + large.read_bytes())
+    frames = np.stack(list(read_frames(open_view(small), range(1, 7))))
+    assert frames.shape == (6, 48, 64, 3)
+    assert list(map(number_of, frames)) == [1, 2, 3, 4, 5, 6]
+
+
 def test_a_long_gap_is_not_decoded(tmp_path, monkeypatch):
     view = open_view(write_video(tmp_path / "a.mp4", numbered_frames(250), options=X264))
     packets = []

@@ -101,6 +101,12 @@ def test_mixed_views_keep_their_shape_and_colour_and_get_their_boxes(tmp_path):
         np.testing.assert_allclose(boxed[row, edge], colour_of(3), atol=70)
 
 
+def test_pixels_that_are_not_square_are_stretched(tmp_path):
+    path = wide_video(tmp_path / "a.mp4", 1, options={"x264-params": "sar=2/1"})
+    (tile,) = mosaic.layout_of(open_scene([path])).tiles
+    assert tile.width / tile.height == pytest.approx(8, rel=0.02)
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_views_with_different_colour_matrices_keep_their_colours(tmp_path, order):
     frames = np.full((1, 32, 128, 3), ORANGE, np.uint8)
