@@ -15,7 +15,9 @@ model = dict(
         ],
         min_score=0.3,  # weaker boxes may continue a track, but not start one
     ),
-    associator=dict(type="SceneAssociator"),
+    associator=dict(
+        type="SceneAssociator", embedding="single_view", cross_view_embedding="cross_view"
+    ),
     picker=dict(type="BestCrops"),
     selector=dict(type="IdentitySelector", threshold=0.5),
 )

@@ -48,7 +48,9 @@ model = dict(
         min_score=0.2,
         confident_score=0.4,
     ),
-    associator=dict(type="SceneAssociator"),
+    associator=dict(
+        type="SceneAssociator", embedding="single_view", cross_view_embedding="cross_view"
+    ),
     picker=dict(type="BestCrops"),
     scorer=dict(
         type="FusedDualEncoderScorer",

@@ -1,10 +1,11 @@
 """Every patch for upstream packages. Each is applied when its package is first imported."""
 
-from mmcrmot.compat import mmcv_ops, mmengine_checkpoints, mmengine_packages
+from mmcrmot.compat import mmcv_ops, mmengine_checkpoints, mmengine_gloo, mmengine_packages
 
 
 def install() -> None:
     """Arrange all patches, without importing any of the patched packages."""
     mmengine_packages.install()
     mmengine_checkpoints.install()
+    mmengine_gloo.install()
     mmcv_ops.install()

@@ -15,7 +15,7 @@ from mmcrmot.datasets.people import number_people
 from mmcrmot.errors import InputError
 from mmcrmot.io.views import FrameReader
 from mmcrmot.paths import cache_dir
-from mmcrmot.registry import DATASETS
+from mmcrmot.registry import DATASETS, TRANSFORMS
 from mmcrmot.structures import Tracks, View
 from mmcrmot.structures.boxes import intersection_areas
 from mmcrmot.structures.tracks import group_rows
@@ -60,7 +60,7 @@ class SceneFrames(Dataset):
         scenes = [_usable(item) for item in DATASETS.build(dataset).labelled_scenes()]
         if not any(len(item.labels.tracks) for item in scenes):
             raise InputError(f"{dataset['data_root']} has no labelled box in the chosen frames")
-        self.pipeline = Compose(pipeline)
+        self.pipeline = Compose([TRANSFORMS.build(step) for step in pipeline])
         self.people = number_people([item.labels for item in scenes], compact_ids)
         self.boxes = np.concatenate([item.labels.tracks.boxes for item in scenes])
         self.metainfo = {
