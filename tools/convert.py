@@ -8,6 +8,7 @@ from torch import Tensor
 from mmcrmot.config import load_config
 from mmcrmot.converters.crtracker import convert_crtracker
 from mmcrmot.converters.keys import check_is_new, write_checkpoint
+from mmcrmot.converters.rmot import convert_deformable_detr, convert_rmot
 from mmcrmot.terminal import short_errors
 
 
@@ -30,9 +31,29 @@ def crtracker(model: dict, args: argparse.Namespace) -> dict[str, Tensor]:
     return weights
 
 
+def add_weights_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--weights", type=Path, required=True, help="the authors' file")
+
+
+def rmot(model: dict, args: argparse.Namespace) -> dict[str, Tensor]:
+    """TransRMOT or TempRMOT."""
+    account = convert_rmot(model, args.weights)
+    print(account)
+    return account.weights
+
+
+def deformable_detr(model: dict, args: argparse.Namespace) -> dict[str, Tensor]:
+    """A COCO Deformable DETR with box refinement, for TransRMOT's or TempRMOT's `start_from`."""
+    account = convert_deformable_detr(model, args.weights)
+    print(account)
+    return account.weights
+
+
 # For each family: what adds its arguments, and what converts for a config's `model`.
 FAMILIES = {
     "crtracker": (add_crtracker_arguments, crtracker),
+    "rmot": (add_weights_argument, rmot),
+    "deformable-detr": (add_weights_argument, deformable_detr),
 }
 
 

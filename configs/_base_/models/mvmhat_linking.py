@@ -1,0 +1,6 @@
+# What an end-to-end model adds to link its views. The embedder has MvMHAT's architecture and crop
+# size, with ImageNet weights.
+mvmhat_linking = dict(
+    embedder=dict(type="NetworkEmbedder", model="timm/resnet50.a1_in1k", size=(224, 224)),
+    associator=dict(type="MvMHAT", single_view="appearance", cross_view="appearance"),
+)

@@ -1,0 +1,11 @@
+_base_ = [
+    "../_base_/models/temprmot_r50.py",
+    "../_base_/datasets/refer_kitti_v2_all_objects.py",
+    "../_base_/schedules/temprmot_60e.py",
+    "../_base_/default_runtime.py",
+]
+
+model = dict(
+    network=dict(temporal=dict(memory=dict(train_length=5))), life_cycle=dict(refer_above=0)
+)
+train_dataloader = dict(dataset=dict(clip_length=5))

@@ -1,0 +1,3 @@
+_base_ = "temprmot_mvmhat_crtrack.py"
+
+train_cfg = dict(max_epochs=20)

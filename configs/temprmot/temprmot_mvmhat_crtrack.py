@@ -1,0 +1,10 @@
+_base_ = [
+    "../_base_/models/temprmot_r50.py",
+    "../_base_/models/mvmhat_linking.py",
+    "../_base_/datasets/crtrack_clips.py",
+    "../_base_/schedules/temprmot_60e.py",
+    "../_base_/default_runtime.py",
+]
+
+model = _base_.mvmhat_linking
+train_dataloader = dict(dataset=dict(clip_length=4))

@@ -1,0 +1,8 @@
+_base_ = [
+    "../_base_/models/transrmot_r50.py",
+    "../_base_/datasets/refer_kitti_v2_all_objects.py",
+    "../_base_/schedules/transrmot_100e.py",
+    "../_base_/default_runtime.py",
+]
+
+model = dict(life_cycle=dict(refer_above=0))

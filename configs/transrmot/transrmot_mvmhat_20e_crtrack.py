@@ -1,0 +1,3 @@
+_base_ = "transrmot_mvmhat_crtrack.py"
+
+train_cfg = dict(max_epochs=20)

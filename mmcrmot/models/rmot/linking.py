@@ -1,0 +1,81 @@
+"""From each sentence's tracks in each view to ids that views and sentences share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mmcrmot.evaluation.matching import MATCH_IOU, best_matching, find_overlaps, pair_ids
+from mmcrmot.models.rmot.online import Sightings
+from mmcrmot.structures import Detections, Observation, Scene, Tracks
+from mmcrmot.structures.tracks import NO_SOURCE
+from mmcrmot.tracking.base import Associator
+
+
+class Recording:
+    """One sentence's run, kept on disk until the scene ends, since there may be hundreds."""
+
+    def __init__(self, stem: Path) -> None:
+        self._rows = stem.with_suffix(".rows")
+        self._embeddings = stem.with_suffix(".embeddings")
+
+    def add(self, sightings: Sightings, embeddings: np.ndarray) -> None:
+        """Append the rows of one frame. Frames come in order of their ticks."""
+        tracks = sightings.tracks
+        columns = [tracks.views, tracks.frames, tracks.ids, tracks.scores, sightings.refer]
+        with self._rows.open("ab") as rows, self._embeddings.open("ab") as vectors:
+            rows.write(np.column_stack([*columns, tracks.boxes]).tobytes())
+            vectors.write(embeddings.astype(np.float32).tobytes())
+
+    def sightings(self) -> Sightings:
+        table = np.fromfile(self._rows).reshape(-1, 9)
+        views, frames, ids, scores, refer = table[:, :5].T
+        return Sightings(Tracks.build(views, frames, ids, table[:, 5:], scores), refer)
+
+    def linked(self, scene: Scene, associator: Associator) -> Sightings:
+        """The rows that the associator uses, under its ids. Boxes that it makes up are left out."""
+        own = self.sightings()
+        if not len(own.tracks):
+            return own
+        linked = associator.associate(scene, self._observations(scene, own.tracks))
+        linked = linked[linked.sources != NO_SOURCE]
+        linked = linked[linked.frames == own.tracks.frames[linked.sources]]
+        rows = linked.sources
+        return Sightings(replace(own.tracks[rows], ids=linked.ids), own.refer[rows])
+
+    def _observations(self, scene: Scene, tracks: Tracks) -> Iterator[Observation]:
+        embeddings = np.memmap(self._embeddings, np.float32, "r").reshape(len(tracks), -1)
+        ticks = scene.ticks_of(tracks.views, tracks.frames)
+        starts = np.searchsorted(ticks, np.arange(scene.num_ticks + 1))
+        for tick in range(scene.num_ticks):
+            uids = np.arange(starts[tick], starts[tick + 1])
+            rows = tracks[uids]
+            looks = {"appearance": embeddings[uids]}
+            detections = Detections.build(
+                rows.views, rows.frames, rows.boxes, rows.scores, uids=uids, embeddings=looks
+            )
+            yield Observation(scene.step_at(tick), detections)
+
+
+def adopt_ids(known: Tracks, run: Tracks) -> Tracks:
+    """Rename a run's ids after the known tracks that they overlap in most frames.
+
+    The renaming is one to one, so it changes no score. Ids without a partner move past the
+    known ones.
+    """
+    overlaps = find_overlaps(known, run, MATCH_IOU)
+    pairs = pair_ids(known, run, overlaps)
+    frames_shared = np.bincount(pairs.of_overlap).astype(float)
+    chosen = best_matching(pairs.true_ids, pairs.predicted_ids, frames_shared)
+    own_ids, positions = np.unique(run.ids, return_inverse=True)
+    names = own_ids + known.ids.max(initial=0)
+    names[pairs.predicted_ids[chosen]] = np.unique(known.ids)[pairs.true_ids[chosen]]
+    return replace(run, ids=names[positions])
+
+
+def union(parts: Sequence[Tracks]) -> Tracks:
+    """Sorted rows with each id once per frame and view, from the first part that has it there."""
+    rows = Tracks.concat(parts).sorted()
+    keys = np.column_stack([rows.views, rows.frames, rows.ids])
+    return rows[np.diff(keys, axis=0, prepend=keys[:1] - 1).any(axis=1)]
