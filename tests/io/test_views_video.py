@@ -1,5 +1,6 @@
 import shutil
 import wave
+import weakref
 from fractions import Fraction
 
 import av
@@ -241,3 +242,12 @@ def test_limits_are_named(tmp_path):
         open_view(wide)
     with pytest.raises(InputError, match="1 to 64"):
         open_scene(["never opened"] * 65)
+
+
+def test_frames_are_streamed_and_not_retained(tmp_path):
+    view = open_view(write_video(tmp_path / "a.mp4", numbered_frames(30)))
+    numbers = iter(range(1, 31))
+    frames = read_frames(view, numbers)
+    seen = [weakref.ref(next(frames)) for _ in range(20)]
+    assert next(numbers) == 21
+    assert all(frame() is None for frame in seen[:-1])
