@@ -27,13 +27,14 @@ class OwnScenes(SceneDataset):
 
     def load_scene(self, name: str) -> LabelledScene:
         folder = self._folders()[name]
-        labels = read_labels(folder)
         sources = view_sources(folder)
+        scene = open_scene(sources)
+        labels = read_labels(folder, scene)
         if len(sources) != labels.num_views:
             raise InputError(
                 f"{folder} has {len(sources)} views, but labels for {labels.num_views}"
             )
-        return LabelledScene(name, open_scene(sources), labels)
+        return LabelledScene(name, scene, labels)
 
 
 def view_sources(folder: Path) -> list[Path]:
@@ -43,7 +44,9 @@ def view_sources(folder: Path) -> list[Path]:
         for path in folder.iterdir()
         if (match := re.fullmatch(r"view(\d+)(?!\.(txt|json|ini)$)(\.\w+)?", path.name.lower()))
     )
-    if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
+    if not numbered or [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
         names = ", ".join(path.name for _, path in numbered)
-        raise InputError(f"the views in {folder} must count from view1, each once; found {names}")
+        raise InputError(
+            f"the views in {folder} must count from view1, each once; found {names or None}"
+        )
     return [path for _, path in numbered]

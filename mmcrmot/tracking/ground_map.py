@@ -11,7 +11,7 @@ import numpy as np
 #: Errors below this many body heights speak for one person, and larger ones for two.
 SAME_PLACE = 0.35
 _TYPICAL_ERROR = 0.1
-_HEIGHT_WEIGHT = 0.7
+_HEIGHT_WEIGHT = 1.5
 
 
 def ground_points(boxes: np.ndarray, width: int, height: int) -> np.ndarray:

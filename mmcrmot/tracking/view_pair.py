@@ -9,7 +9,7 @@ from mmcrmot.tracking.footprints import BEAT, Footprints
 from mmcrmot.tracking.ground_map import SAME_PLACE, agreement
 from mmcrmot.tracking.map_search import Fit, Pairing, search
 
-G = dict(guesses=400, window=30, wguess=60, lead=0.25, secs=2.0, rate=2.0, debug=False)
+G = dict(guesses=400, window=30, wguess=60, lead=0.1, secs=2.0, rate=2.0, debug=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,14 @@
 model = dict(
     type="TwoStageTracker",
     scheduler=dict(type="FixedRate", rate=5),
-    detector=dict(type="TransformersDetector", model="facebook/detr-resnet-50", target="person"),
+    detector=dict(
+        type="TransformersDetector",
+        model="facebook/detr-resnet-50",
+        target="person",
+        # DETR gives real people scores near 1. Other models need lower limits.
+        min_score=0.75,
+        confident_score=0.95,
+    ),
     embedder=dict(type="ColourEmbedder"),
     associator=dict(type="SceneAssociator"),
     picker=dict(type="BestCrops"),

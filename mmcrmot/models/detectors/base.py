@@ -12,8 +12,8 @@ from mmcrmot.structures import Detections, Frame, Scene
 class Detector(Stage, ABC):
     """Finds people in frames. A joint model also fills in embeddings."""
 
-    def check(self, scene: Scene) -> None:
-        """Raise `InputError` if the detector cannot serve this scene."""
+    def prepare(self, scene: Scene) -> None:
+        """Called before each scene. Raises `InputError` if the detector cannot serve it."""
 
     @abstractmethod
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:

@@ -1,10 +1,7 @@
 """Detections that another program made."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
-
-import numpy as np
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import files_digest
@@ -21,29 +18,27 @@ class FileDetector(Detector):
     def __init__(self, files: Sequence[str]) -> None:
         super().__init__()
         self.files = [Path(file) for file in files]
+        self._by_view: list[Detections] = []
 
     def fingerprint(self) -> str:
         return files_digest(self.files)
 
-    def check(self, scene: Scene) -> None:
+    def prepare(self, scene: Scene) -> None:
         if len(self.files) != len(scene.views):
             raise InputError(
                 f"{len(scene.views)} views need {len(scene.views)} detection files, "
                 f"not {len(self.files)}"
             )
-        self.__dict__.pop("_by_view", None)  # the files may have changed since the last scene
-        for path, view, found in zip(self.files, scene.views, self._by_view, strict=True):
+        self._by_view = []
+        for number, (path, view) in enumerate(zip(self.files, scene.views, strict=True)):
+            found = read_detections(path, number, (view.width, view.height))
+            self._by_view.append(found)
             outside = (found.frames < view.first_frame) | (found.frames > view.last_frame)
             if outside.any():
                 raise InputError(
                     f"{path} names frame {found.frames[outside][0]}, but {view.source} has "
                     f"frames {view.first_frame} to {view.last_frame}"
                 )
-
-    @cached_property
-    def _by_view(self) -> list[Detections]:
-        parts = [read_detections(path, view) for view, path in enumerate(self.files)]
-        return [part[np.argsort(part.frames, kind="stable")] for part in parts]
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         results = []

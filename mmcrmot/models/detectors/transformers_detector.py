@@ -34,7 +34,7 @@ class TransformersDetector(Detector):
         input_pixels: int = 768 * 576,
         max_upscale: float = 1.5,
         min_score: float = 0.3,
-        confident_score: float = 0.8,
+        confident_score: float = 0.5,
     ) -> None:
         super().__init__()
         self.model = model

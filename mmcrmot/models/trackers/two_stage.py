@@ -71,7 +71,7 @@ class TwoStageTracker(ReferringTracker):
         return any(stage.needs_checkpoint for stage in stages if stage is not None)
 
     def track(self, sample: SceneSample) -> SceneResult:
-        self.detector.check(sample.scene)
+        self.detector.prepare(sample.scene)
         self.scorer.check_texts(sample.texts)
         with _index_at(sample.get("index_dir")) as index:
             self.build_index(index, sample.scene, sample.get("recipe", {}))
@@ -118,7 +118,12 @@ class TwoStageTracker(ReferringTracker):
         observations = value_digest(digests, self._settings["observations"], weights)
         tracks = value_digest(observations, self._settings["tracks"])
         evidence = value_digest(tracks, self._settings["evidence"], scorer)
-        return dict(observations=observations, tracks=tracks, evidence=evidence, scorer=scorer)
+        return {
+            "observations": observations,
+            "tracks": tracks,
+            "evidence": evidence,
+            "scorer": scorer,
+        }
 
     def _score(
         self, index: Index, scene: Scene, tracks: Tracks, texts: Sequence[str]
