@@ -6,20 +6,21 @@ from mmcrmot.structures import Scene, Tracks, View
 from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.tracking.sightings import Sightings
 
-F = dict(smooth=0.25, size=0.6, edge=1.0)
+_PLACE_SECONDS, _SIZE_SECONDS = 0.25, 0.6  # of smoothing
+_MAX_GAP, _MAX_GAP_AT_EDGE = 4.0, 1.0  # seconds
 
 
-def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray, max_gap: float) -> Tracks:
+def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray) -> Tracks:
     """Smooth each person's boxes in each view, and bridge the gaps in which they were hidden."""
     parts = []
     for _, rows in group_rows(ids * len(scene.views) + seen.views):
         own = seen[rows]
         view = scene.views[own.views[0]]
         gaps, skipped = np.diff(own.times), np.diff(own.turns) > 1
-        at_edge = own.cut[:, [0, 2]].any(1)
+        at_edge = own.cut[:, 0] | own.cut[:, 2]
         # Someone last seen at the edge of the picture was outside it, not hidden.
-        left = (at_edge[:-1] | at_edge[1:]) & (gaps > F["edge"])
-        breaks = np.flatnonzero(skipped & (left | (gaps > max_gap))) + 1
+        left = (at_edge[:-1] | at_edge[1:]) & (gaps > _MAX_GAP_AT_EDGE)
+        breaks = np.flatnonzero(skipped & (left | (gaps > _MAX_GAP))) + 1
         for stretch in np.split(np.arange(len(rows)), breaks):
             parts.append(_fill(view, own[stretch], ids[rows[0]]))
     return Tracks.concat(parts)
@@ -39,10 +40,10 @@ def _fill(view: View, seen: Sightings, identity: int) -> Tracks:
 def _smooth(seen: Sightings) -> np.ndarray:
     boxes = seen.steady_boxes
     weights = np.where(seen.confident, 1, 0.3) * (0.2 + seen.clarity)
-    middles = _local_line(seen.times, (boxes[:, 0] + boxes[:, 2]) / 2, weights, F["smooth"])
-    widths = _local_line(seen.times, boxes[:, 2] - boxes[:, 0], weights, F["size"])
-    tops = _local_line(seen.times, boxes[:, 1], weights, F["smooth"])
-    heights = _local_line(seen.times, boxes[:, 3] - boxes[:, 1], weights, F["size"])
+    middles = _local_line(seen.times, (boxes[:, 0] + boxes[:, 2]) / 2, weights, _PLACE_SECONDS)
+    widths = _local_line(seen.times, boxes[:, 2] - boxes[:, 0], weights, _SIZE_SECONDS)
+    tops = _local_line(seen.times, boxes[:, 1], weights, _PLACE_SECONDS)
+    heights = _local_line(seen.times, boxes[:, 3] - boxes[:, 1], weights, _SIZE_SECONDS)
     widths, heights = np.maximum(widths, 1), np.maximum(heights, 1)
     smooth = np.column_stack([middles - widths / 2, tops, middles + widths / 2, tops + heights])
     return seen.boxes + (smooth - boxes) / np.nan_to_num(seen.cameras[:, :1], nan=1)

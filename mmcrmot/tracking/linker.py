@@ -14,7 +14,8 @@ from mmcrmot.tracking.sightings import Sightings
 from mmcrmot.tracking.view_pair import align
 from mmcrmot.tracking.view_tracker import Chains
 
-L = dict(safe=5.0, rounds=2, step=2.0)
+_SAFE_STEP = 5.0  # log odds
+_STEP_BONUS = 2.0
 
 
 @TASK_UTILS.register_module()
@@ -34,21 +35,23 @@ class SceneLinker:
         """An identity for each sighting."""
         tracks = chains.labels()
         # Other views can overrule a view's less certain steps, so tracks are taken apart there.
-        pieces = chains.labels(L["safe"])
+        pieces = chains.labels(_SAFE_STEP)
         rows = np.flatnonzero(chains.following >= 0)
         steps = Links(
-            rows, chains.following[rows], np.clip(chains.certainty[rows], 0, None) + L["step"]
+            rows, chains.following[rows], np.clip(chains.certainty[rows], 0, None) + _STEP_BONUS
         )
         within_views = [steps.between(pieces), seen_together(seen, pieces)]
         views = np.unique(seen.views).tolist()
         prints = {view: footprints_of(scene, seen, tracks, view) for view in views}
 
-        identities = None
+        identities = tracks
         # In the second round, each pair of views starts from what all views concluded together.
-        for _ in range(L["rounds"] if len(views) > 2 else 1):
+        for attempt in range(2 if len(views) > 2 else 1):
             links, unaligned = list(within_views), []
             for a, b in combinations(views, 2):
-                alignment = align(prints[a], prints[b], self.max_offset, identities)
+                alignment = align(
+                    prints[a], prints[b], self.max_offset, identities if attempt else None
+                )
                 if alignment is None:
                     unaligned.append((a, b))
                 else:

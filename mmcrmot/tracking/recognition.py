@@ -14,7 +14,8 @@ from mmcrmot.tracking.groups import (
 from mmcrmot.tracking.looks import fit_look_odds
 from mmcrmot.tracking.sightings import Sightings
 
-R = dict(prior=2.0, lead=0.5, piece=2.0, debug=False)
+_RETURN_COST = 2.0  # log odds
+_PIECE_SECONDS = 2.0
 
 
 def link_by_looks(
@@ -30,7 +31,7 @@ def recognise_returns(
     views = [np.flatnonzero(seen.views == view) for view in np.unique(seen.views)]
     parts = [seen[rows] for rows in views]
     odds_in = [
-        fit_look_odds(p, relabel(identities[r]), R["piece"])
+        fit_look_odds(p, relabel(identities[r]), _PIECE_SECONDS)
         for p, r in zip(parts, views, strict=True)
     ]
     while True:
@@ -51,7 +52,7 @@ def recognise_returns(
             total[both] += weight[both] * look_odds(looks[a[both]], looks[b[both]])
             shared += weight
         # Views of one person agree partly for the same reasons, so they do not add up in full.
-        odds = total / np.sqrt(np.maximum(shared, 1)) - R["prior"]
+        odds = total / np.sqrt(np.maximum(shared, 1)) - _RETURN_COST
         likely = odds > 0
         a, b, odds = a[likely], b[likely], odds[likely]
         if not len(a):
@@ -59,12 +60,5 @@ def recognise_returns(
         # Each identity takes only its best partner in a round, and then looks again.
         ends, both_ways = np.append(a, b), np.tile(odds + 1e-9 * np.arange(len(a)), 2)
         best = (margins(ends, np.arange(len(ends)), both_ways) > 0).reshape(2, -1).all(0)
-        if R["debug"]:
-            print(
-                [
-                    (x, y, round(o, 1))
-                    for x, y, o in zip(a[best].tolist(), b[best].tolist(), odds[best].tolist())
-                ]
-            )
         groups = joined(count, a[best], b[best])
         identities, evidence = groups[identities], evidence.between(groups)

@@ -14,7 +14,8 @@ from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.sightings import Sightings, collect_sightings
 from mmcrmot.tracking.view_tracker import Chains, ViewTracker
 
-A = dict(share=0.3, secs=0.5, fill=4.0)
+_MIN_CONFIDENT_SHARE = 0.3
+_MIN_SECONDS = 0.5
 
 
 @TASK_UTILS.register_module()
@@ -55,14 +56,14 @@ class SceneAssociator(Associator):
         identities = self.linker.link(scene, seen, chains)
         firsts, _ = group_ends(identities, seen.times)
         ids = relabel(firsts)[identities] + 1
-        return fill_tracks(scene, seen, ids, A["fill"])
+        return fill_tracks(scene, seen, ids)
 
 
 def _believable(scene: Scene, seen: Sightings, tracks: np.ndarray) -> np.ndarray:
     """A mask of the rows whose track is not a flicker of the detector."""
     firsts, lasts = group_ends(tracks, seen.times)
     lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
-    needed = np.minimum(A["secs"], lengths[seen.views[firsts]] / 2)
+    needed = np.minimum(_MIN_SECONDS, lengths[seen.views[firsts]] / 2)
     lasting = seen.times[lasts] - seen.times[firsts] >= needed
-    sure = np.bincount(tracks, seen.confident) >= A["share"] * np.bincount(tracks)
+    sure = np.bincount(tracks, seen.confident) >= _MIN_CONFIDENT_SHARE * np.bincount(tracks)
     return (lasting & sure)[tracks]

@@ -9,7 +9,10 @@ from mmcrmot.tracking.footprints import BEAT, Footprints
 from mmcrmot.tracking.ground_map import SAME_PLACE, agreement
 from mmcrmot.tracking.map_search import Fit, Pairing, search
 
-G = dict(guesses=400, window=30, wguess=60, lead=0.1, secs=2.0, rate=2.0, debug=False)
+_GUESSES, _WINDOW_GUESSES = 400, 60
+_WINDOW = 30  # instants
+_MIN_LEAD, _MIN_PERSON_SECONDS = 0.1, 2.0
+_VOTES_PER_SECOND = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +35,12 @@ class Alignment:
             window = _window(self.pairing, start)
             errors = window.errors(maps)
             instant, first, second = np.nonzero(np.isfinite(errors))
-            odds = agreement(errors[instant, first, second]) * BEAT * G["rate"]
+            odds = agreement(errors[instant, first, second]) * BEAT * _VOTES_PER_SECOND
             yield window.first.rows[instant, first], window.second.rows[instant, second], odds
 
 
 def _window(pairing: Pairing, start: int) -> Pairing:
-    return pairing.at(np.arange(start, min(start + G["window"], len(pairing))))
+    return pairing.at(np.arange(start, min(start + _WINDOW, len(pairing))))
 
 
 def align(
@@ -55,26 +58,16 @@ def align(
         for order in (instants[::-1], np.roll(instants, len(instants) // 2))
     ]
     capacity = pairing.capacity.mean()
-    by_chance = max(_share(decoy, search(decoy, G["guesses"], random)) for decoy in decoys)
-    starts = range(0, len(pairing), G["window"])
+    by_chance = max(_share(decoy, search(decoy, _GUESSES, random)) for decoy in decoys)
+    starts = range(0, len(pairing), _WINDOW)
     best = Alignment(pairing, dict.fromkeys(starts, fit.maps), fit.explained / capacity - by_chance)
-    if G["debug"]:
-        print(
-            "fixed",
-            round(fit.explained / capacity, 2),
-            round(by_chance, 2),
-            "cap",
-            round(capacity, 1),
-        )
     if not (first.still and second.still) and fit.explained < 0.7 * capacity:
         maps, share = _follow(pairing, fit.maps, identities, random)
         chance = _follow(decoys[1], None, None, random)[1]
-        if G["debug"]:
-            print("   moving", round(share, 2), round(chance, 2))
         if share - chance > best.lead or share > fit.explained / capacity + 0.25:
             best = Alignment(pairing, maps, max(share - chance, best.lead))
     person_seconds = best.lead * capacity * len(pairing) * BEAT
-    return best if best.lead >= G["lead"] and person_seconds >= G["secs"] else None
+    return best if best.lead >= _MIN_LEAD and person_seconds >= _MIN_PERSON_SECONDS else None
 
 
 def _share(pairing: Pairing, fit: Fit | None) -> float:
@@ -98,7 +91,7 @@ def _synchronise(
     for shift in dict.fromkeys((0, -max_shift * 2 // 3, max_shift * 2 // 3)):
         pairing = shifted(shift)
         hints = None if identities is None else pairing.thinned(200).fit_identities(identities)
-        if fit := search(pairing, G["guesses"], random, hints):
+        if fit := search(pairing, _GUESSES, random, hints):
             fits[shift] = fit
 
     def merit(shift: int) -> float:
@@ -110,8 +103,6 @@ def _synchronise(
         best = max(fits, key=merit)
         nearby = [s for s in (best - 2, best - 1, best + 1, best + 2) if abs(s) <= max_shift + 1]
         if not (untried := [shift for shift in nearby if shift not in tried]) or not max_shift:
-            if G["debug"]:
-                print("shift", best, end=" ")
             return shifted(best), fits[best]
         for shift in untried:
             tried.add(shift)
@@ -126,7 +117,7 @@ def _follow(
     random: np.random.Generator,
 ) -> tuple[dict[int, np.ndarray], float]:
     """A map for each window, for cameras that move. Each window's matches seed its neighbours'."""
-    starts = list(range(0, len(pairing), G["window"]))
+    starts = list(range(0, len(pairing), _WINDOW))
     fits: dict[int, Fit] = {}
     for order in (starts, starts[::-1]):
         matches: dict[int, int] = {}
@@ -138,7 +129,7 @@ def _follow(
             hints += [fixed[None]] if fixed is not None else []
             hints += [window.fit_identities(identities)] if identities is not None else []
             hints += [fits[start].maps[None]] if start in fits else []
-            fit = search(window, G["wguess"], random, np.concatenate(hints))
+            fit = search(window, _WINDOW_GUESSES, random, np.concatenate(hints))
             if fit:
                 fits[start] = fit
                 matches = _matches(window, fit.maps)

@@ -13,7 +13,10 @@ from mmcrmot.tracking.motion import motion_odds, nearness, tips_at
 from mmcrmot.tracking.sightings import Sightings
 
 _PAIRS_AT_ONCE = 100_000
-P = dict(safe=4.0, weak=1.0, gap=1.0, lookw=0.7, lookcap=4.0, bias=0.0, lookmem=1.5)
+_LOOK_MEMORY = 1.5  # seconds
+_LOOK_TRUST = 0.7
+_LOOK_LIMITS = -6.0, 4.0  # log odds
+_DOUBTED_COST = 1.0  # log odds, for each end without a confident box
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,7 @@ class ViewTracker:
         """`seen` holds one view."""
         chains = Chains(np.full(len(seen), -1), np.zeros(len(seen)))
         look_odds = LookOdds()
-        for lead in (5, 4, 3, 2):
+        for lead in (5.0, 4.0, 3.0, 2.0):
             self._join(seen, chains, look_odds, 0, lead)
             look_odds = fit_look_odds(seen, chains.labels(), 0.3)
         gap = 0.5
@@ -68,13 +71,13 @@ class ViewTracker:
     def _join(
         self, seen: Sightings, chains: Chains, look_odds: LookOdds, gap: float, lead: float | None
     ) -> None:
-        """Take the steps of up to `gap` seconds that beat their rivals by `lead`, or the best set."""
+        """Take the steps of up to `gap` seconds that lead their rivals, or else the best set."""
         tracks = chains.labels()
         firsts, lasts = group_ends(tracks, seen.times)
         ends, starts = tips_at(seen, tracks, lasts), tips_at(seen, tracks, firsts)
         end_looks, start_looks = (
             group_means(
-                tracks, seen.looks, seen.look_weights * nearness(seen, tracks, rows, P["lookmem"])
+                tracks, seen.looks, seen.look_weights * nearness(seen, tracks, rows, _LOOK_MEMORY)
             )
             for rows in (lasts, firsts)
         )
@@ -99,19 +102,13 @@ class ViewTracker:
         for at in range(0, len(first), _PAIRS_AT_ONCE):
             part = slice(at, at + _PAIRS_AT_ONCE)
             a, b = first[part], second[part]
-            looks = np.clip(
-                P["lookw"] * look_odds(end_looks[a], start_looks[b]),
-                -1.5 * P["lookcap"],
-                P["lookcap"],
-            )
+            looks = np.clip(_LOOK_TRUST * look_odds(end_looks[a], start_looks[b]), *_LOOK_LIMITS)
             odds[part] = motion_odds(seen, ends, starts, a, b) + looks * np.minimum(
                 clear[a], clear[b]
             )
         hidden = elapsed * skipped / (skipped + 1)
-        odds -= (
-            P["gap"] * np.log1p(hidden / 0.2)
-            + P["weak"] * ((sure[first] == 0) * 1.0 + (sure[second] == 0))
-            + P["bias"]
+        odds -= np.log1p(hidden / 0.2) + _DOUBTED_COST * (
+            (sure[first] == 0) * 1.0 + (sure[second] == 0)
         )
 
         likely = odds > 0
