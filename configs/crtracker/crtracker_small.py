@@ -2,6 +2,8 @@
 _base_ = ["../_base_/datasets/own_scenes.py", "../_base_/default_runtime.py"]
 
 input_size = (384, 288)
+# Training draws the sentences that fit above this similarity, and the others below it.
+threshold = 0.1
 model = dict(
     type="CRTracker",
     scheduler=dict(type="EveryFrame"),
@@ -40,7 +42,7 @@ model = dict(
                 loss=dict(
                     type="MultiLabelReferringLoss",
                     temperature=0.01,
-                    threshold=0.1,
+                    threshold=threshold,
                     crops_per_identity=4,
                 ),
             ),
@@ -57,7 +59,7 @@ model = dict(
         encoder=dict(type="DualEncoder", model="google/siglip2-base-patch16-224"),
         feature_fusion=dict(type="FeatureFusion", image_weight=1.0, embedding_weight=0.1),
     ),
-    selector=dict(type="IdentitySelector", threshold=0.5),
+    selector=dict(type="IdentitySelector", threshold=threshold),
     loss_weights=dict(
         type="LearnedWeights",
         groups=dict(

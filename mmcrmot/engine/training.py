@@ -36,6 +36,12 @@ class TrainingRunner(Runner):
         for hook in (StepSeedHook(), FiniteLossHook(), SyncBuffersHook()):
             self.register_hook(hook)
 
+    def dump_config(self) -> None:
+        # MMEngine saves the full config in the work folder under its own name, even over the file.
+        source = self.cfg.filename
+        if source is None or Path(source).resolve().parent != Path(self.work_dir).resolve():
+            super().dump_config()
+
     def _init_model_weights(self) -> None:
         if self._load_from is None:  # a checkpoint has every weight, so nothing need be downloaded
             super()._init_model_weights()

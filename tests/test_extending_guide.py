@@ -1,0 +1,78 @@
+"""Runs the files and the command of docs/extending.md, with a tiny model in SigLIP2's place."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tiny_aptm import VOCABULARY
+from tiny_crtracker import write_scene
+from transformers import BertTokenizer, SiglipConfig, SiglipModel
+
+from mmcrmot.cli.main import main
+from mmcrmot.io.index import Index
+from mmcrmot.models.weights import read_checkpoint
+
+ROOT = Path(__file__).parents[1]
+
+
+def write_dual_encoder(folder):
+    tower = dict(hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=1)
+    text = tower | dict(vocab_size=len(VOCABULARY), bos_token_id=2, eos_token_id=3)
+    config = SiglipConfig(text_config=text, vision_config=tower | dict(image_size=32))
+    SiglipModel(config).save_pretrained(folder)
+    BertTokenizer({word: at for at, word in enumerate(VOCABULARY)}).save_pretrained(folder)
+    normalisation = dict(image_mean=[0.5] * 3, image_std=[0.5] * 3)
+    (folder / "preprocessor_config.json").write_text(json.dumps(normalisation))
+
+
+def test_the_guide_trains_a_new_head_that_tracking_reads(tmp_path, monkeypatch):
+    guide = (ROOT / "docs/extending.md").read_text()
+    for name, code in re.findall(r"`(\w+\.py)`:\n\n```python\n(.*?)```", guide, re.DOTALL):
+        (tmp_path / name).write_text(code)
+    (command,) = re.findall(r"```bash\n(.*?)\n```", guide, re.DOTALL)
+    write_scene(tmp_path / "SCENES")
+    write_dual_encoder(tmp_path / "encoder")
+    tiny_model = [
+        "model.scorer.encoder.model=encoder",
+        "model.detector.reid_heads.2.channels=16",
+        "model.detector.backbone.pretrained=False",
+        "model.detector.input_size=[96,64]",
+    ]
+    short_run = [
+        "train_dataloader.dataset.pipeline.0.input_size=[96,64]",
+        "train_cfg.max_epochs=3",
+        "default_hooks.logger.interval=4",
+    ]
+    written = (tmp_path / "with_shape.py").read_text()
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-c", f'{command} "$@"', "bash", *tiny_model, *short_run, "--work-dir", "."],
+        cwd=tmp_path,
+        env=os.environ | {"MMCRMOT": str(ROOT), "PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    first, *_, last = map(float, re.findall(r"loss_shape: (\S+)", done.stdout))
+    assert last < first / 2
+    assert (
+        "detector.reid_heads.shape.output.weight"
+        in read_checkpoint(tmp_path / "epoch_3.pth")["state_dict"]
+    )
+    assert len(list(tmp_path.glob("best_paper_CVRIDF1_*.pth"))) == 1
+    assert (tmp_path / "with_shape.py").read_text() == written  # although it is in the work folder
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    views, model = (
+        ["SCENES/view1", "SCENES/view2"],
+        ["--config", "with_shape.py", "--checkpoint", "epoch_3.pth"],
+    )
+    options = ["--cfg-options", *tiny_model, "model.detector.min_score=0.0"]
+    main(["track", *views, "--out", "out", "--text", "a man", "--no-video", *model, *options])
+    found = next(iter(Index(tmp_path / "out/index").observations())).detections
+    assert found.embedding("shape").shape == (len(found), 2)
+    assert (found.embedding("shape") > 0).all()
