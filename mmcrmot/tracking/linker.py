@@ -9,7 +9,8 @@ from mmcrmot.structures import Scene
 from mmcrmot.tracking.clustering import Links, cluster
 from mmcrmot.tracking.footprints import footprints_of
 from mmcrmot.tracking.groups import group_ends, overlapping_pairs
-from mmcrmot.tracking.recognition import link_by_looks, recognise_returns
+from mmcrmot.tracking.look_links import link_by_looks
+from mmcrmot.tracking.recognition import recognise_returns
 from mmcrmot.tracking.sightings import Sightings
 from mmcrmot.tracking.view_pair import align
 from mmcrmot.tracking.view_tracker import Chains
@@ -61,8 +62,8 @@ class SceneLinker:
             identities = groups[pieces]
         evidence = evidence.between(groups)
         if unaligned and seen.cross_looks.size:
-            by_looks = link_by_looks(seen, identities, unaligned)
-            evidence = Links.concat([evidence, by_looks])
+            by_looks = [link_by_looks(seen, identities, a, b) for a, b in unaligned]
+            evidence = Links.concat([evidence, *by_looks])
             groups = cluster(identities.max() + 1, evidence)
             identities, evidence = groups[identities], evidence.between(groups)
         if seen.looks.size:

@@ -1,4 +1,4 @@
-"""Linking by looks alone: people who return, and views that share no geometry."""
+"""Recognising people who return."""
 
 import numpy as np
 
@@ -16,12 +16,6 @@ from mmcrmot.tracking.sightings import Sightings
 
 _RETURN_COST = 2.0  # log odds
 _PIECE_SECONDS = 2.0
-
-
-def link_by_looks(
-    seen: Sightings, identities: np.ndarray, view_pairs: list[tuple[int, int]]
-) -> Links:
-    return Links.concat([])
 
 
 def recognise_returns(

@@ -1,0 +1,52 @@
+"""Linking two views that share no usable geometry."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mmcrmot.tracking.clustering import Links
+from mmcrmot.tracking.groups import group_means
+from mmcrmot.tracking.sightings import Sightings
+
+_CLEAR_RATIO = 0.85  # of a match's distance to its nearest rival's
+_MIN_MATCHED_SHARE = 0.6
+_LONE_DISTANCE = 0.5  # squared, between unit vectors: the rival of people who have none
+
+
+def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: int) -> Links:
+    """Pairs of identities that resemble each other more than either resembles anybody else.
+
+    Among unrelated people some pair does so by chance. So there are no links unless most of the
+    people of the emptier view have such a match.
+    """
+    (ids_a, looks_a, weights_a), (ids_b, looks_b, weights_b) = (
+        _portraits(seen, identities, view) for view in (first, second)
+    )
+    across = cdist(looks_a, looks_b, "sqeuclidean")
+    a, b = np.nonzero(
+        (across == across.min(1, keepdims=True)) & (across == across.min(0, keepdims=True))
+    )
+    rivals = np.minimum(_runner_up(across, looks_a)[a], _runner_up(across.T, looks_b)[b])
+    ratios = across[a, b] / np.where(np.isinf(rivals), _LONE_DISTANCE, rivals + 1e-6)
+    a, b, ratios = (column[ratios < _CLEAR_RATIO] for column in (a, b, ratios))
+    if max(weights_a[a].sum(), weights_b[b].sum()) < _MIN_MATCHED_SHARE:
+        return Links.concat([])
+    return Links(ids_a[a], ids_b[b], -np.log(ratios + 0.01))
+
+
+def _portraits(
+    seen: Sightings, identities: np.ndarray, view: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The identities in a view, their mean looks, and their shares of its clear sightings."""
+    rows = np.flatnonzero(seen.views == view)
+    ids, labels = np.unique(identities[rows], return_inverse=True)
+    looks = group_means(labels, seen.cross_looks[rows], seen.look_weights[rows])
+    weights = np.bincount(labels, np.sqrt(seen.look_weights[rows]))
+    lengths = np.maximum(np.linalg.norm(looks, axis=1, keepdims=True), 1e-6)
+    return ids, looks / lengths, weights / weights.sum()
+
+
+def _runner_up(across: np.ndarray, looks: np.ndarray) -> np.ndarray:
+    """For each row, the distance to the nearest person of either view, bar its best match."""
+    within = cdist(looks, looks, "sqeuclidean")
+    np.fill_diagonal(within, np.inf)
+    return np.hstack([np.sort(across, axis=1)[:, 1:2], within]).min(1)
