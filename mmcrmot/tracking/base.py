@@ -12,6 +12,9 @@ from mmcrmot.structures import Observation, Scene, Step, Tracks
 class Scheduler(ABC):
     """Decides which frames the detector looks at."""
 
+    #: Whether no frame is skipped, to be filled in from a later one.
+    online: bool = False
+
     @abstractmethod
     def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
         """The steps after `latest`, the observations of the previous call's steps.
@@ -24,6 +27,9 @@ class Scheduler(ABC):
 class Associator(ABC):
     """Turns detections into tracks whose ids are shared across views."""
 
+    #: Whether no later frame affects a frame's rows and ids.
+    online: bool = False
+
     @abstractmethod
     def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
         """Consume the observations in order. Ids start at 1, and occur once per frame and view."""
@@ -31,6 +37,9 @@ class Associator(ABC):
 
 class CropPicker(ABC):
     """Says which rows are scored against the sentences."""
+
+    #: Whether no later frame affects the choice of a row.
+    online: bool = False
 
     #: Whether the crops' evidence is stored in the index. If not, each query decodes the videos.
     keeps_evidence: bool = True
@@ -57,6 +66,9 @@ class Selection:
 
 class Selector(ABC):
     """Decides which rows a sentence means."""
+
+    #: Whether no later frame affects the decision on a row.
+    online: bool = False
 
     @abstractmethod
     def select(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> Selection:

@@ -60,6 +60,8 @@ def _histories(scene: Scene, tracks: Tracks) -> Iterator[list[Moment]]:
 class ThresholdSelector(FrameSelector):
     """Returns the rows whose own score is above `threshold`: the paper's ablation."""
 
+    online = True
+
     def __init__(self, threshold: float = 0.5) -> None:
         self.threshold = threshold
 
@@ -79,6 +81,8 @@ class PredictionModule(FrameSelector):
         hit_threshold: T_hs. More hits than this also return the identity.
         mean_gain, single_gain, penalty: s1, s2 and s3.
     """
+
+    online = True
 
     mean_threshold: float = 0.5
     single_threshold: float = 0.75

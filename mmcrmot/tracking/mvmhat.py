@@ -47,6 +47,8 @@ class MvMHAT(Associator):
             frame grows with a track's length.
     """
 
+    online = True
+
     def __init__(
         self,
         single_view: str = "single_view",

@@ -13,6 +13,8 @@ from mmcrmot.tracking.base import CropPicker
 class EveryRow(CropPicker):
     """Every detection behind a row. Their evidence is too large to keep."""
 
+    online = True
+
     keeps_evidence = False
 
     def pick(self, scene: Scene, tracks: Tracks) -> np.ndarray:

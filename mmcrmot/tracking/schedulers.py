@@ -22,6 +22,8 @@ def _steps_per_chunk(scene: Scene) -> int:
 class EveryFrame(Scheduler):
     """Every frame of every view."""
 
+    online = True
+
     def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
         first = latest[-1].step.tick + 1 if latest else 0
         end = min(first + _steps_per_chunk(scene), scene.num_ticks)

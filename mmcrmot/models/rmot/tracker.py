@@ -54,6 +54,8 @@ class EndToEndTracker(ReferringTracker):
             during the backward pass, for all frames but the last.
     """
 
+    online = True
+
     def __init__(
         self,
         network: dict,

@@ -18,6 +18,9 @@ class ReferringTracker(BaseModel):
     The command, the Python API and the runner all reach `track` through `test_step`.
     """
 
+    #: Whether the model itself reads no future frame. Its stages each say so for themselves.
+    online: bool = False
+
     @property
     def needs_checkpoint(self) -> bool:
         """Whether the model has weights that mean nothing until a checkpoint is loaded."""

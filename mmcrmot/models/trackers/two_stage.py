@@ -39,6 +39,8 @@ class TwoStageTracker(ReferringTracker):
     detector gives embeddings itself.
     """
 
+    online = True
+
     def __init__(
         self,
         scheduler: dict,
