@@ -1,0 +1,1 @@
+"""Several methods on one test set, under one protocol, in one table."""
