@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mmengine import Config
+from mmengine.utils import import_modules_from_strings
 
 from mmcrmot.errors import InputError
 from mmcrmot.paths import config_dir
@@ -54,6 +55,11 @@ def load_config(name_or_path: str | Path, options: Mapping[str, Any] | None = No
         config.merge_from_dict(options)
     except (KeyError, TypeError, IndexError) as error:
         raise InputError(f"cannot apply --cfg-options: {error}") from error
+    if any(key.startswith("custom_imports") for key in options):
+        try:
+            import_modules_from_strings(**config.custom_imports)
+        except ImportError as error:
+            raise InputError(f"cannot apply custom_imports: {error}") from error
     return config
 
 

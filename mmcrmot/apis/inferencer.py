@@ -18,6 +18,7 @@ from mmcrmot.structures import Scene, SceneResult
 from mmcrmot.structures.data_sample import SceneSample
 
 PathLike = str | Path
+_TRACKING_KEYS = ("model", "custom_imports")
 
 
 class CRMOTInferencer:
@@ -43,6 +44,8 @@ class CRMOTInferencer:
         self.config = load_config(config, cfg_options)
         if "model" not in self.config:
             raise InputError(f"the config {config} has no model")
+        if strays := [key for key in cfg_options or {} if key.split(".")[0] not in _TRACKING_KEYS]:
+            raise InputError(f'the option {strays[0]} has no effect here; start it with "model."')
         if detections:
             _use_detection_files(self.config.model, detections)
         weights = Path(checkpoint).expanduser() if checkpoint else None

@@ -57,7 +57,9 @@ class FixedRate(Scheduler):
         """For each view, the ticks at which it is looked at, and the frame seen at each."""
         # The allowance keeps a rate such as 25.002 at the stride of 25.
         stride = math.ceil(float(scene.tick_rate) / self.rate - 0.01) or 1
-        grid = np.arange(0, scene.num_ticks, stride)
+        # By time, since ticks are sparse wherever the fastest view has no frames.
+        periods = np.rint((scene.tick_times - scene.start_time) * float(scene.tick_rate))
+        grid = np.unique(periods // stride, return_index=True)[1]
         looks = []
         for index, view in enumerate(scene.views):
             frames = np.arange(view.first_frame, view.last_frame + 1)

@@ -1,0 +1,105 @@
+import errno
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+import toy
+
+from mmcrmot import CRMOTInferencer, InputError
+from mmcrmot.io.results import ResultsFolder
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("toy")
+    videos, inferencer = toy.write_scene(folder), CRMOTInferencer(toy.write_config(folder))
+    return lambda out: inferencer(videos, [toy.RED], out, video=False)
+
+
+@pytest.fixture(scope="module")
+def finished(run, tmp_path_factory):
+    out = tmp_path_factory.mktemp("finished")
+    run(out)
+    return out
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def edit_manifest(out, change):
+    path = out / "index/manifest.json"
+    manifest = json.loads(path.read_text())
+    change(manifest)
+    path.write_text(json.dumps(manifest))
+
+
+def test_a_disk_that_fills_at_any_write_resumes_to_the_same_result(
+    run, finished, tmp_path, monkeypatch
+):
+    room = 0
+
+    def fill_up(_descriptor):
+        nonlocal room
+        room -= 1
+        if room < 0:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    for writes in range(100):
+        room, out, before = writes, tmp_path / str(writes), toy.ToyDetector.frames_seen
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", fill_up)
+            try:
+                run(out)
+                break
+            except OSError:
+                assert toy.track_files(out).items() <= toy.track_files(finished).items()
+                if (out / "results.json").exists():
+                    assert toy.track_files(out) == toy.track_files(finished)
+        run(out)
+        assert toy.track_files(out) == toy.track_files(finished)
+        assert toy.ToyDetector.frames_seen - before <= 62 + 32  # at most one chunk again
+    assert 10 < writes < 99
+
+
+def test_two_runs_cannot_share_a_folder(run, tmp_path):
+    with ResultsFolder(tmp_path).claim(), pytest.raises(InputError, match="another run"):
+        run(tmp_path)
+
+
+def test_a_newer_format_is_refused_and_left_alone(run, copy):
+    edit_manifest(copy, lambda manifest: manifest.update(format_version=99))
+    for action in (lambda: run(copy), lambda: CRMOTInferencer.query(copy, "red")):
+        with pytest.raises(InputError, match=r"version 99.*upgrade"):
+            action()
+    assert json.loads((copy / "index/manifest.json").read_text())["format_version"] == 99
+
+
+def test_an_index_cannot_name_a_function_to_call(copy, tmp_path):
+    call = {"type": "os.makedirs", "name": str(tmp_path / "made")}
+    edit_manifest(copy, lambda manifest: manifest["recipe"]["model"].update(selector=call))
+    with pytest.raises(InputError, match="not a registered component"):
+        CRMOTInferencer.query(copy, "red")
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.filterwarnings("ignore::mmcrmot.errors.InputWarning")
+def test_a_damaged_index_gives_an_answer_or_a_clear_error(copy):
+    random = np.random.default_rng(0)
+    files = [*sorted(copy.glob("index/*.npz")), copy / "index/manifest.json", copy / "results.json"]
+    refused = 0
+    for _ in range(150):
+        path = files[random.integers(len(files))]
+        whole = path.read_bytes()
+        at = random.integers(len(whole))
+        rest = whole[at + 1 :] if random.random() < 0.8 else b""
+        path.write_bytes(whole[:at] + bytes([random.integers(32, 127)]) + rest)
+        try:
+            assert len(CRMOTInferencer.query(copy, toy.RED, video=False).tracks) == 360
+        except InputError:
+            refused += 1
+        path.write_bytes(whole)
+    assert 30 < refused < 150

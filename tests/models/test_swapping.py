@@ -1,0 +1,97 @@
+import argparse
+import os
+
+import numpy as np
+import pytest
+import torch
+import toy
+
+from mmcrmot import CRMOTInferencer, InputError
+from mmcrmot.config import load_config
+from mmcrmot.errors import InputWarning
+from mmcrmot.models.weights import FORMAT_KEY, load_weights
+from mmcrmot.registry import MODELS
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "rtmdet/rtmdet_tiny_8xb32-300e_coco.py",
+        "deformable_detr/deformable-detr_r50_16xb2-50e_coco.py",
+    ],
+)
+def test_an_mmdetection_detector_swaps_in_by_config(tmp_path, name):
+    options = {
+        "model.detector.config": f"mmdet::{name}",
+        "model.detector.checkpoint": None,
+        "model.detector.min_score": 0.0,
+        "model.detector.confident_score": 0.0,
+        "model.scorer": {"_delete_": True, "type": "ToyScorer"},
+    }
+    inferencer = CRMOTInferencer("zero_shot_rtmdet-tiny", cfg_options=options)
+    with pytest.warns(InputWarning, match="random weights"):
+        result = inferencer(toy.write_scene(tmp_path, 1, 1), toy.RED, tmp_path / "out", video=False)
+    assert np.isfinite(result.tracks.boxes).all() and len(result.answers) == 1
+    assert len(list((tmp_path / "out/index/observations").iterdir())) == 1
+
+
+def test_an_mmdetection_detector_without_its_file_is_refused(tmp_path):
+    options = {"model.scorer": {"_delete_": True, "type": "ToyScorer"}}
+    with pytest.raises(InputError, match=r"rtmdet_tiny.*does not exist"):
+        CRMOTInferencer("zero_shot_rtmdet-tiny", cfg_options=options)(toy.write_scene(tmp_path, 1))
+
+
+@pytest.mark.parametrize(
+    "embedder",
+    [
+        dict(type="ColourEmbedder"),
+        dict(type="NetworkEmbedder", model="timm/resnet18.a1_in1k"),
+        dict(type="NetworkEmbedder", model="facebook/dinov2-small"),
+    ],
+)
+def test_embedders_tell_outfits_apart(embedder):
+    def outfit(top, height=120):
+        crop = np.full((height, height // 3, 3), 30, np.uint8)
+        crop[: height // 2] = toy.COLOURS[top]
+        return crop
+
+    red, taller_red, green = MODELS.build(embedder).embed(
+        [outfit("red"), outfit("red", 132), outfit("green")]
+    )
+    assert np.linalg.norm(red) == pytest.approx(1, abs=1e-3)
+    assert red @ taller_red > red @ green
+
+
+def test_data_root_moves_every_dataset():
+    config = load_config("zero_shot", {"data_root": "elsewhere"})
+    assert config.test_dataloader.dataset.data_root == "elsewhere"
+
+
+class Payload:
+    def __reduce__(self):
+        return os.getcwd, ()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ({"weight": torch.ones(2, 2)}, "also needs 1 weights, such as bias"),
+        ({"weight": torch.ones(2, 2), "bias": torch.ones(2), "x": torch.ones(1)}, "no place"),
+        ({"weight": torch.ones(3, 2), "bias": torch.ones(2)}, "size mismatch"),
+        ({"state_dict": Payload()}, "refused"),
+        ({"meta": {FORMAT_KEY: 99}}, "upgrade"),
+        ([1, 2], "no named weights"),
+    ],
+)
+def test_a_wrong_checkpoint_is_refused(tmp_path, content, cause):
+    torch.save(content, tmp_path / "weights.pth")
+    with pytest.raises(InputError, match=cause):
+        load_weights(torch.nn.Linear(2, 2), tmp_path / "weights.pth")
+
+
+def test_a_checkpoint_may_hold_arguments_and_numpy_values(tmp_path):
+    saved, loaded = torch.nn.Linear(2, 2), torch.nn.Linear(2, 2)
+    extras = {"args": argparse.Namespace(lr=0.1), "best": np.float64(3), "log": np.arange(3)}
+    torch.save({"state_dict": saved.state_dict(), **extras}, tmp_path / "weights.pth")
+    load_weights(loaded, tmp_path / "weights.pth")
+    assert torch.equal(saved.weight, loaded.weight)
