@@ -84,7 +84,7 @@ def test_one_table_has_each_scene_and_all_of_them(finished):
     assert float(both["CVRIDF1_low"]) < 80 < float(both["CVRIDF1_high"])
     assert float(rows[0]["CVRIDF1"]) < 100  # MvMHAT reports a track from its third frame
     assert {(row["protocol"], row["test_set"]) for row in rows} == {
-        ("paper", "hall, yard, frames 1 to 10")
+        ("paper", "hall (frames 1 to 10), yard (frames 1 to 10)")
     }
     texts = [(finished.out / f"comparison.{kind}").read_text() for kind in ("md", "tex")]
     assert all("80.0" in text and "paper protocol" in text for text in (*texts, finished.printed))
