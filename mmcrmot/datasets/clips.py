@@ -14,7 +14,7 @@ from mmcrmot.datasets.frames import Draw
 from mmcrmot.errors import InputError
 from mmcrmot.io.views import read_frames
 from mmcrmot.paths import cache_dir
-from mmcrmot.registry import DATASETS
+from mmcrmot.registry import DATASETS, TRANSFORMS
 from mmcrmot.structures import Query, Tracks, View
 
 
@@ -62,7 +62,7 @@ class SceneClips(Dataset):
         if clip_length < 2:
             raise InputError(f"clip_length is {clip_length}, but tracking takes 2 frames to learn")
         self.clip_length = clip_length
-        self.pipeline = Compose(pipeline)
+        self.pipeline = Compose([TRANSFORMS.build(step) for step in pipeline])
         scenes = DATASETS.build(dataset).labelled_scenes()
         self.metainfo = {"scenes": [item.name for item in scenes]}
         cache = Path(frame_cache) if frame_cache else cache_dir() / "frames"

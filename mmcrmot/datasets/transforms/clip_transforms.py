@@ -24,7 +24,7 @@ class Sometimes:
     """Applies some transforms with a probability. Unlike mmcv's `RandomApply`, it uses `rng`."""
 
     def __init__(self, transforms: Sequence[dict], probability: float = 0.5) -> None:
-        self.transforms = Compose(transforms)
+        self.transforms = Compose([TRANSFORMS.build(step) for step in transforms])
         self.probability = probability
 
     def __call__(self, results: dict) -> dict:

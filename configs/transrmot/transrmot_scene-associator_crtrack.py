@@ -1,0 +1,3 @@
+_base_ = "transrmot_mvmhat_crtrack.py"
+
+model = dict(associator=dict(_delete_=True, type="SceneAssociator"))
