@@ -8,6 +8,7 @@ from typing import Any
 from mmcrmot.config import DEFAULT_CONFIG, load_config
 from mmcrmot.engine.building import build_model, choose_device, model_of_recipe, recipe_of
 from mmcrmot.engine.publishing import write_videos
+from mmcrmot.engine.reporting import write_report
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.index import view_digest
 from mmcrmot.io.results import ResultsFolder
@@ -85,6 +86,7 @@ class CRMOTInferencer:
             folder.save(scene, digests, result, self._recipe)
             if video:
                 write_videos(folder, scene, result)
+            write_report(folder, scene, result)
         return result
 
     def _predict(self, sample: SceneSample) -> SceneResult:
@@ -112,6 +114,7 @@ class CRMOTInferencer:
                 warnings.warn(f"there is no mosaic, because {problem}", InputWarning, stacklevel=2)
             elif video:
                 write_videos(folder, scene, result)
+            write_report(folder, scene, result)
         return result
 
 

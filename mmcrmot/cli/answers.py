@@ -48,6 +48,7 @@ def print_answers(result: "SceneResult", out_dir: Path) -> None:
     width = min(max(len(text) for text, _, _ in rows), 60)
     for text, who, folder in rows:
         print(f"{text:<{width}}  {who}\n  {location(folder)}")
+    print(f"Crops and scores\n  {printable(out_dir / 'report.html')}")
 
 
 def _listed(scores: dict[int, float]) -> str:

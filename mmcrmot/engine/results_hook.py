@@ -7,6 +7,7 @@ from typing import Any
 from mmengine.hooks import Hook
 
 from mmcrmot.engine.publishing import write_videos
+from mmcrmot.engine.reporting import write_report
 from mmcrmot.io.index import view_digest
 from mmcrmot.io.results import ResultsFolder
 from mmcrmot.registry import HOOKS
@@ -49,3 +50,4 @@ class ResultsHook(Hook):
                 folder.save(sample.scene, digests, sample.result, self.recipe)
                 if self.video:
                     write_videos(folder, sample.scene, sample.result)
+                write_report(folder, sample.scene, sample.result)

@@ -14,12 +14,14 @@ class Answer:
         tracks: their rows, with the ids of the scene's tracks.
         identities: how well each returned id fits the sentence, best first.
         near_misses: the same for the best of the ids that were left out.
+        scores: the mean score of every id that was scored, if the model scores everyone.
     """
 
     text: str
     tracks: Tracks
     identities: dict[int, float]
     near_misses: dict[int, float] = field(default_factory=dict)
+    scores: dict[int, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,13 @@ from mmcrmot.structures import Scene, Tracks
 from mmcrmot.tracking.base import Selection, Selector
 
 
+def identity_means(ids: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ascending ids that have a score other than NaN, and the mean of each."""
+    scored = ~np.isnan(scores)
+    distinct, of_row = np.unique(ids[scored], return_inverse=True)
+    return distinct, np.bincount(of_row, scores[scored]) / np.bincount(of_row)
+
+
 @TASK_UTILS.register_module()
 class IdentitySelector(Selector):
     """Returns every row of the identities whose mean score is high enough; maybe nobody's.
@@ -21,9 +28,7 @@ class IdentitySelector(Selector):
         self.near_misses = near_misses
 
     def select(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> Selection:
-        scored = ~np.isnan(scores)
-        ids, of_row = np.unique(tracks.ids[scored], return_inverse=True)
-        means = np.bincount(of_row, scores[scored]) / np.bincount(of_row)
+        ids, means = identity_means(tracks.ids, scores)
         ranking = np.argsort(-means, kind="stable")
         count = int((means >= self.threshold).sum())
         chosen, missed = (

@@ -13,6 +13,7 @@ from mmcrmot import __version__
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.index import Index, view_digest
+from mmcrmot.io.thumbnails import AddCrop, ThumbnailStore
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.scorers.base import Evidence, Scorer
@@ -29,6 +30,7 @@ from mmcrmot.structures import (
 )
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.tracking.base import Associator, CropPicker, Scheduler, Selector
+from mmcrmot.tracking.identity_selector import identity_means
 
 
 @MODELS.register_module()
@@ -92,7 +94,8 @@ class TwoStageTracker(ReferringTracker):
         else:
             tracks = Tracks(**stored)
         if self.picker.keeps_evidence and index.load("evidence") is None:
-            parts = list(self._encode(index, scene, tracks))
+            with ThumbnailStore(index.folder, digests, tracks).writing() as keep:
+                parts = list(self._encode(index, scene, tracks, keep))
             names = parts[0] if parts else {}
             index.save("evidence", {n: np.concatenate([p[n] for p in parts]) for n in names})
 
@@ -109,9 +112,12 @@ class TwoStageTracker(ReferringTracker):
         scored = np.where(np.isin(tracks.sources, uids), uids.searchsorted(tracks.sources), -1)
         answers = []
         for text, column in zip(texts, scores.T, strict=True):
-            chosen = self.selector.select(scene, tracks, np.append(column, np.nan)[scored])
+            of_rows = np.append(column, np.nan)[scored]
+            chosen = self.selector.select(scene, tracks, of_rows)
             ranked = dict(sorted(chosen.identities.items(), key=lambda item: -item[1]))
-            answers.append(Answer(text, tracks[chosen.rows], ranked, chosen.near_misses))
+            ids, means = identity_means(tracks.ids, of_rows)
+            everyone = dict(zip(ids.tolist(), means.tolist(), strict=True))
+            answers.append(Answer(text, tracks[chosen.rows], ranked, chosen.near_misses, everyone))
         return SceneResult(tracks, answers)
 
     def _keys(self, digests: list[str]) -> dict[str, str]:
@@ -145,7 +151,9 @@ class TwoStageTracker(ReferringTracker):
             scores.append(self.scorer.score(evidence, encoded))
         return np.concatenate(uids), np.concatenate(scores)
 
-    def _encode(self, index: Index, scene: Scene, tracks: Tracks) -> Iterator[Evidence]:
+    def _encode(
+        self, index: Index, scene: Scene, tracks: Tracks, keep: AddCrop | None = None
+    ) -> Iterator[Evidence]:
         """Evidence for the picked detections, a few at a time, in order of uid."""
         picked = self.picker.pick(scene, tracks)
         sources, first_rows = np.unique(tracks.sources, return_index=True)
@@ -155,6 +163,9 @@ class TwoStageTracker(ReferringTracker):
                 detections = Detections.concat(detection for _, detection in batch)
                 evidence = self.scorer.encode([crop for crop, _ in batch], detections)
                 ids = tracks.ids[first_rows[sources.searchsorted(detections.uids)]]
+                if keep:
+                    for identity, (crop, seen) in zip(ids, batch, strict=True):
+                        keep(identity, seen.views[0], seen.frames[0], crop)
                 yield evidence | {"uids": detections.uids, "views": detections.views, "ids": ids}
                 advance(len(batch))
 

@@ -1,0 +1,99 @@
+"""Writing a results folder's `report.html`."""
+
+import warnings
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from mmcrmot.engine.crops import best_crops
+from mmcrmot.errors import InputWarning
+from mmcrmot.io.atomic import atomic_path, write_text
+from mmcrmot.io.digests import value_digest
+from mmcrmot.io.index import view_digest
+from mmcrmot.io.results import MOSAIC, ResultsFolder
+from mmcrmot.io.thumbnails import Thumbnail, ThumbnailStore
+from mmcrmot.structures import Scene, SceneResult, Tracks
+from mmcrmot.visualization.report import Verdict, people_to_show, render_report
+
+REPORT = "report.html"
+
+
+def write_report(folder: ResultsFolder, scene: Scene, result: SceneResult) -> None:
+    """The page of a folder that `result` has been saved to, with its earlier sentences too.
+
+    The videos are read only if the index lacks the thumbnails.
+    """
+
+    def mosaic_in(place: Path) -> str | None:
+        path = place / MOSAIC
+        return path.relative_to(folder.root).as_posix() if path.exists() else None
+
+    def scores_path(text: str) -> Path:
+        return folder.index.folder / "scores" / f"{value_digest(summary['run'], text)[:32]}.npy"
+
+    summary = folder.summary()
+    for answer in result.answers:
+        with atomic_path(scores_path(answer.text)) as partial, partial.open("wb") as file:
+            np.save(file, np.array([list(answer.scores), list(answer.scores.values())], float))
+    with folder.index.reading(folder.summary_path):
+        digests = [view["digest"] for view in summary["views"]]
+        entries = [
+            (entry["text"], _by_id(entry["identities"]), _by_id(entry["near_misses"]))
+            for entry in summary["queries"]
+        ]
+        current = {scores_path(text) for text, _, _ in entries}
+    for stale in set(folder.index.folder.glob("scores/*")) - current:
+        stale.unlink()
+
+    shown = people_to_show(result.tracks, [[*chosen, *missed] for _, chosen, missed in entries])
+    verdicts = [
+        Verdict(
+            text,
+            list(chosen),
+            list(missed),
+            _read_scores(scores_path(text), shown) | missed | chosen,
+            mosaic_in(folder.query_folder(text)),
+        )
+        for text, chosen, missed in entries
+    ]
+    thumbnails = find_thumbnails(folder.index.folder, scene, digests, result.tracks, shown)
+    mosaic = mosaic_in(folder.root / "tracks")
+    write_text(
+        folder.root / REPORT, render_report(scene, result.tracks, thumbnails, verdicts, mosaic)
+    )
+
+
+def _by_id(listed: list[dict]) -> dict[int, float]:
+    return {int(item["id"]): float(item["score"]) for item in listed}
+
+
+def _read_scores(path: Path, wanted: list[int]) -> dict[int, float]:
+    """Empty if the file is lost; the page then shows the scores that `results.json` has."""
+    with suppress(OSError, ValueError, EOFError):
+        ids, scores = np.load(path)
+        kept = np.isin(ids, wanted)
+        return dict(zip(ids[kept].astype(int).tolist(), scores[kept].tolist(), strict=True))
+    return {}
+
+
+def find_thumbnails(
+    folder: Path, scene: Scene, digests: list[str], tracks: Tracks, ids: list[int]
+) -> dict[int, list[Thumbnail]]:
+    """Those of `ids` in the folder's store, which is filled from the videos if need be."""
+    store = ThumbnailStore(folder, digests, tracks)
+    if (found := store.read(ids)) is not None:
+        return found
+    if _videos_unchanged(scene, digests):
+        deque(best_crops(scene, tracks, store), maxlen=0)
+    else:
+        message = f"{REPORT} has no crops: the index has none, and the videos have gone or changed"
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return store.read(ids) or {identity: [] for identity in ids}
+
+
+def _videos_unchanged(scene: Scene, digests: list[str]) -> bool:
+    with suppress(OSError):
+        return list(map(view_digest, scene.views)) == digests
+    return False
