@@ -1,6 +1,7 @@
 """Toy scenes of coloured figures, and shipped CRTracker configs shrunk to train in seconds."""
 
 import json
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -19,6 +20,11 @@ QUERIES = [
     {"text": "A man in a blue coat.", "ids": [2]},
     {"text": "A person in a coat.", "ids": [1, 2]},
 ]
+
+
+def on_the_cpu():
+    """Keeps the runner off any GPU, whose kernels do not repeat bit for bit."""
+    return patch("mmengine.device.utils.DEVICE", "cpu")
 
 
 def film(frames, view):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import torch
-from tiny_crtracker import tiny_config, write_scene
+from tiny_crtracker import on_the_cpu, tiny_config, write_scene
 
 from mmcrmot.engine.runner import run_test
 from mmcrmot.models.weights import read_checkpoint
@@ -65,7 +65,8 @@ def test_two_processes_train_and_test_like_one(tmp_path):
     launch(tmp_path, "dist_test.sh", "config.py", checkpoint, 2, "--work-dir", "two")
     (report,) = tmp_path.glob("two/2*/2*.json")
     together = json.loads(report.read_text())
-    alone = run_test(config, checkpoint)
+    with on_the_cpu():
+        alone = run_test(config, checkpoint)
     assert all(alone[f"paper/{scene}/CVIDF1"] > 0 for scene in "abc")
     scores = {key: value for key, value in alone.items() if "/CV" in key}
     assert {key: together[key] for key in scores} == scores

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 from mmengine.hooks import Hook
-from tiny_crtracker import tiny_config, write_scene
+from tiny_crtracker import on_the_cpu, tiny_config, write_scene
 
 from mmcrmot.engine.building import build_model
 from mmcrmot.engine.runner import run_test
@@ -35,7 +35,8 @@ def scene(tmp_path_factory):
 def finished(tmp_path_factory, scene):
     """The config of a run of three epochs of three steps, with augmentation."""
     config = tiny_config(tmp_path_factory.mktemp("whole"), scene, epochs=3, options=DECAY)
-    run_training(config)
+    with on_the_cpu():
+        run_training(config)
     return config
 
 
@@ -43,6 +44,7 @@ def checkpoint_of(config, name="epoch_3.pth"):
     return Path(config.work_dir, name)
 
 
+@on_the_cpu()
 def test_a_resumed_run_ends_with_the_same_weights(tmp_path, scene, finished):
     config = tiny_config(tmp_path, scene, epochs=3, options=DECAY)
     config.custom_hooks, config.resume = [dict(type="InterruptingHook", step=5)], True
@@ -143,7 +145,7 @@ def test_it_overfits_and_keeps_its_best_checkpoint(tmp_path):
     assert after["paper/CVIDF1"] == runner.message_hub.get_info("best_score")
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+@on_the_cpu()
 def test_mixed_precision_is_refused_without_a_gpu(finished):
     with pytest.raises(InputError, match="needs a GPU"):
         use_mixed_precision(finished.copy())
