@@ -25,9 +25,14 @@ class Links:
     def between(self, labels: np.ndarray) -> "Links":
         """The summed odds between the groups that the items belong to, each pair once."""
         low, high = np.sort([labels[self.first], labels[self.second]], axis=0)
-        apart, count = low != high, labels.max() + 1
-        keys, of_link = np.unique(low[apart] * count + high[apart], return_inverse=True)
-        return Links(keys // count, keys % count, np.bincount(of_link, self.odds[apart]))
+        apart = low != high
+        return Links(low[apart], high[apart], self.odds[apart]).summed()
+
+    def summed(self) -> "Links":
+        """Each ordered pair once."""
+        count = self.second.max(initial=0) + 1
+        keys, of_link = np.unique(self.first * count + self.second, return_inverse=True)
+        return Links(keys // count, keys % count, np.bincount(of_link, self.odds))
 
 
 def cluster(count: int, links: Links, min_odds: float = 0.0) -> np.ndarray:

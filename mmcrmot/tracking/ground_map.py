@@ -1,66 +1,127 @@
-"""The map between two views of one flat ground, fitted to the people who stand on it.
+"""Laying two views' plans of the ground over each other.
 
-A person is the point (x, y, 1) / h, from their feet (x, y) and their height h in the picture. That
-is their place in the camera's own space, in units of their true height. So between two views one
-3x3 matrix takes points to points, scale included: a homography that also predicts box heights,
-which three people suffice to fit by linear least squares. Errors come out in body heights.
+Each view has a pose that takes its plan to a common one: a turn and a shift, and small corrections
+for what `GroundPlane` could only guess. Since the map is nearly rigid, two people suffice to guess
+it, and unrelated people seldom fit it.
+
+Places are complex numbers. A covariance is a real `m` and a complex `c`, which act on a place `z`
+as `m * z + c * conj(z)`. Arrays of poses are (..., 2, K), one row for each view.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-#: Errors below this many body heights speak for one person, and larger ones for two.
-SAME_PLACE = 0.35
-_TYPICAL_ERROR = 0.1
-_HEIGHT_WEIGHT = 1.5
+#: A point of a plan. `edge` grows toward the sides of the picture, where lenses distort; `doubt` is
+#: the relative error of its distance; `lag` is in seconds from the time of the pose.
+POINT = np.dtype([("place", "c8"), ("edge", "f4"), ("doubt", "f4"), ("lag", "f4")])
+
+# How far from zero each number of a pose is likely to be: x, y, angle, log scale, log stretch of
+# depth, log scale at the edge, and for a camera that moves, x, y and angle per second.
+_SPREADS = np.array([1e2, 1e2, 1e2, 0.12, 0.4, 0.25, 0.3, 0.3, 0.08], np.float32)
+_STEPS = np.array([1e2, 1e2, 0.3, 1, 0.3, 1, 1, 1, 1])  # within which the slopes hold
+FIXED, MOVING = 6, 9  # K
+_SIDEWAYS_ERROR = 0.1  # body heights
+_TAILS = 4  # Student's degrees of freedom
+_WORST_ODDS = -3.0
 
 
-def ground_points(boxes: np.ndarray, width: int, height: int) -> np.ndarray:
-    """(N, 3) points of boxes in a frame of this size."""
-    feet = np.column_stack([(boxes[:, 0] + boxes[:, 2] - width) / 2, boxes[:, 3] - height / 2])
-    return np.column_stack([feet, np.full(len(boxes), height)]) / (boxes[:, 3:] - boxes[:, 1:2])
+class _Placed(NamedTuple):
+    places: np.ndarray
+    cameras: np.ndarray
+    headings: np.ndarray
+    m: np.ndarray
+    c: np.ndarray
 
 
-def fit_maps(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(..., 2, 3, 3) maps there and back, from (..., N, 3) matching points and (..., N) weights."""
-    first, second = np.nan_to_num(first, nan=1.0), np.nan_to_num(second, nan=1.0)
-    return np.stack([_fit(first, second, weights), _fit(second, first, weights)], axis=-3)
+def _place(pose: np.ndarray, points: np.ndarray) -> _Placed:
+    x, y, angle, scale, stretch, lens, *rates = np.moveaxis(pose, -1, 0)
+    if rates:
+        x, y, angle = (
+            v + rate * points["lag"] for v, rate in zip((x, y, angle), rates, strict=True)
+        )
+    own = points["place"]
+    size = np.exp(scale + lens * points["edge"])
+    cameras, headings = x + 1j * y, np.cos(angle) + 1j * np.sin(angle)
+    rays = (own.real + 1j * (own.imag * np.exp(stretch))) * (size * headings)
+    c = (points["doubt"] * rays) ** 2 / 2
+    return _Placed(cameras + rays, cameras, headings, np.abs(c) + (_SIDEWAYS_ERROR * size) ** 2, c)
 
 
-def _fit(source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    # Each row of `measure` turns a predicted point into one error: across, up, and of height.
-    measure = np.zeros((*target.shape, 3))
-    measure[..., 0, 0] = measure[..., 1, 1] = 1
-    measure[..., :2, 2] = -target[..., :2] / target[..., 2:]
-    measure[..., 2, 2] = _HEIGHT_WEIGHT / target[..., 2]
-    design = measure[..., None] * (source * np.sqrt(weights)[..., None])[..., None, None, :]
-    design = design.reshape(*source.shape[:-2], -1, 9)
-    wanted = (np.sqrt(weights)[..., None] * (0, 0, _HEIGHT_WEIGHT)).reshape(*design.shape[:-1], 1)
-    normal = design.mT @ design + 1e-4 * np.eye(9)
-    return np.linalg.solve(normal, design.mT @ wanted).reshape(*source.shape[:-2], 3, 3)
+def match_odds(
+    poses: np.ndarray, first: np.ndarray, second: np.ndarray, area: float, noise: float = 1.0
+) -> np.ndarray:
+    """The log odds that two points are one person, and not strangers spread over `area`.
 
-
-def squared_errors(maps: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(..., T, A, B) for every pairing of (T, A, 3) and (T, B, 3) points; NaN points give inf."""
-    there = _one_way(maps[..., 0, :, :], first, second)
-    back = _one_way(maps[..., 1, :, :], second, first)
-    return np.nan_to_num((there + back.mT) / 2, nan=np.inf, posinf=np.inf, copy=False)
-
-
-def _one_way(maps: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    # The squared error is a polynomial in the predicted point, so one product gives all pairings.
-    x, y, z = np.moveaxis(source @ maps[..., None, :, :].mT, -1, 0)
-    predicted = np.stack([x * x + y * y + _HEIGHT_WEIGHT**2, x * z, y * z, z * z, z], axis=-1)
-    u, v, h = np.moveaxis(
-        np.append(target[..., :2], np.ones_like(target[..., :1]), -1) / target[..., 2:], -1, 0
+    The leading axes of `poses` and the points broadcast. `noise` scales the expected errors.
+    """
+    a, b = _place(poses[..., 0, :], first), _place(poses[..., 1, :], second)
+    miss, m, c = a.places - b.places, a.m + b.m, a.c + b.c
+    determinant = np.maximum(m * m - c.real**2 - c.imag**2, 1e-8)
+    squares = np.maximum((miss.conj() * (m * miss - c * miss.conj())).real, 0) / determinant
+    # The strangers' ground shrinks with the plans, or else small plans would win.
+    ground = poses[..., 3].sum(-1) + poses[..., 4].mean(-1) + float(np.log(area / noise**2 / 6.28))
+    odds = (
+        ground - np.log(determinant) / 2 - (_TAILS / 2 + 1) * np.log1p(squares / _TAILS / noise**2)
     )
-    size = _HEIGHT_WEIGHT**2 * h
-    terms = np.stack([0 * h + 1, -2 * u, -2 * v, u * u + v * v + size * h, -2 * size], axis=-2)
-    return np.maximum(predicted @ terms, 0)
+    return np.maximum(odds, _WORST_ODDS)
 
 
-def agreement(squared: np.ndarray) -> np.ndarray:
-    """The log odds of one person, per independent sighting, at these squared errors."""
-    odds = np.log(
-        (_TYPICAL_ERROR**2 + SAME_PLACE**2) / (_TYPICAL_ERROR**2 + np.minimum(squared, 2))
+def strain(poses: np.ndarray) -> np.ndarray:
+    """The log odds against a camera needing such corrections."""
+    return np.square(poses / _SPREADS[: poses.shape[-1]]).sum((-1, -2)) / 2
+
+
+def rigid_poses(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray, size: int
+) -> np.ndarray:
+    """(H, 2, size) poses without corrections that suit (H, N) matching points."""
+    shares = weights / (weights.sum(-1, keepdims=True) + 1e-9)
+    a, b = first["place"], second["place"]
+    middle_a, middle_b = (shares * a).sum(-1), (shares * b).sum(-1)
+    angles = np.angle((shares * (a - middle_a[:, None]) * (b - middle_b[:, None]).conj()).sum(-1))
+    shifts = middle_a - np.exp(1j * angles) * middle_b
+    poses = np.zeros((len(weights), 2, size), np.float32)
+    poses[:, 1, :3] = np.column_stack([shifts.real, shifts.imag, angles])
+    return poses
+
+
+def improve_poses(
+    poses: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray, noise: float
+) -> np.ndarray:
+    """One robust Gauss-Newton step of (H, 2, K) poses toward (H, N) matching points."""
+    size = poses.shape[-1]
+    a, b = _place(poses[:, None, 0], first), _place(poses[:, None, 1], second)
+    miss, m, c = a.places - b.places, a.m + b.m, a.c + b.c
+    root = np.sqrt(np.maximum(m * m - np.abs(c) ** 2, 1e-8))
+    # Slopes are taken where the person most likely stands. At the noisy points themselves, they
+    # would favour shrinking both plans to nothing.
+    pull = (m * miss - c * miss.conj()) / root**2
+    likeliest = a.places - a.m * pull - a.c * pull.conj()
+    slopes = [
+        *_slopes(a, first, likeliest)[:size],
+        *(-s for s in _slopes(b, second, likeliest)[:size]),
+    ]
+    columns = np.stack(np.broadcast_arrays(*slopes, miss), axis=1)
+    weights = weights / (noise**2 + np.abs((miss.conj() * pull).real) / _TAILS)
+    gain = (np.sqrt(weights / (2 * (m + root))) / root).astype(np.float32)
+    white = (gain * (m + root))[:, None] * columns - (gain * c)[:, None] * columns.conj()
+    flat = white.view(np.float32).astype(np.float64)
+    products = flat[:, :-1] @ flat.mT
+    stiffness = np.tile(_SPREADS[:size], 2) ** -2
+    damping = np.tile(_STEPS[:size], 2) ** -2
+    damping[:3] = 1e9  # the first view stays put
+    step = np.linalg.solve(
+        products[..., :-1] + np.diag(stiffness + damping),
+        products[..., -1:] + (stiffness * poses.reshape(len(poses), -1))[..., None],
     )
-    return odds
+    limits = 4 * _SPREADS[:size]
+    return np.clip(poses - step.reshape(poses.shape).astype(np.float32), -limits, limits)
+
+
+def _slopes(placed: _Placed, points: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
+    """How `places` move with each number of the pose."""
+    rays, ahead = places - placed.cameras, 1j * placed.headings
+    rigid = [np.ones_like(rays), np.full_like(rays, 1j), 1j * rays]
+    corrections = [rays, (rays * ahead.conj()).real * ahead, points["edge"] * rays]
+    return [*rigid, *corrections, *(s * points["lag"] for s in rigid)]

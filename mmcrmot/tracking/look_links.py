@@ -1,14 +1,16 @@
-"""Linking two views that share no usable geometry."""
+"""What looks say about who is who in two views."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from mmcrmot.tracking.clustering import Links
 from mmcrmot.tracking.groups import group_means
+from mmcrmot.tracking.map_search import Pairing
 from mmcrmot.tracking.sightings import Sightings
 
 _CLEAR_RATIO = 0.85  # of a match's distance to its nearest rival's
 _MIN_MATCHED_SHARE = 0.6
+_MIN_MATCH_ODDS = 2.0
 _LONE_DISTANCE = 0.5  # squared, between unit vectors: the rival of people who have none
 
 
@@ -31,6 +33,22 @@ def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: i
     if max(weights_a[a].sum(), weights_b[b].sum()) < _MIN_MATCHED_SHARE:
         return Links.concat([])
     return Links(ids_a[a], ids_b[b], -np.log(ratios + 0.01))
+
+
+def look_agreement(seen: Sightings, pairing: Pairing, matches: Links) -> float:
+    """By how many standard deviations matched tracks look more alike than a shuffle of them."""
+    kept = matches.odds >= _MIN_MATCH_ODDS
+    if kept.sum() < 2 or not seen.cross_looks.size:
+        return 0.0
+    sides = []
+    for view, tracks in ((pairing.first, matches.first), (pairing.second, matches.second)):
+        known, labels = np.unique(view.tracks, return_inverse=True)
+        looks = group_means(labels, seen.cross_looks[view.rows], seen.look_weights[view.rows])
+        looks = looks[known.searchsorted(tracks[kept])]
+        sides.append(looks - looks.mean(0))  # without the camera's colour cast
+    first, second = sides
+    variance = ((first.T @ first) * (second.T @ second)).sum() / (len(first) - 1)
+    return float((first * second).sum() / np.sqrt(variance + 1e-12))
 
 
 def _portraits(

@@ -20,8 +20,10 @@ _PIECE_SECONDS = 2.0
 
 def recognise_returns(
     seen: Sightings, identities: np.ndarray, evidence: Links, memory: float
-) -> np.ndarray:
+) -> tuple[np.ndarray, Links]:
     """Join identities that look alike in the views they share, and that nothing else separates."""
+    if not seen.looks.size:
+        return identities, evidence
     views = [np.flatnonzero(seen.views == view) for view in np.unique(seen.views)]
     parts = [seen[rows] for rows in views]
     odds_in = [
@@ -50,7 +52,7 @@ def recognise_returns(
         likely = odds > 0
         a, b, odds = a[likely], b[likely], odds[likely]
         if not len(a):
-            return identities
+            return identities, evidence
         # Each identity takes only its best partner in a round, and then looks again.
         ends, both_ways = np.append(a, b), np.tile(odds + 1e-9 * np.arange(len(a)), 2)
         best = (margins(ends, np.arange(len(ends)), both_ways) > 0).reshape(2, -1).all(0)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mmcrmot.structures import Detections, Observation, Scene
+from mmcrmot.structures import Detections, Observation, Scene, Tracks
 from mmcrmot.structures.boxes import box_areas, box_iou, box_sizes, intersection_areas
+from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.camera_motion import STILL
 
 _LOOK_SIZE = 128
@@ -18,7 +19,7 @@ _EDGE = 0.006  # of the frame's size
 
 @dataclass(frozen=True, eq=False)
 class Sightings:
-    """One row per detection, in order of time within each view.
+    """One row per detection, each track's in order of time.
 
     Attributes:
         views, frames, boxes, scores, confident, uids: as in `Detections`.
@@ -96,6 +97,34 @@ def collect_sightings(
     return Sightings(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
+def sightings_of(scene: Scene, tracks: Tracks) -> Sightings:
+    """Rows that are known by their boxes alone."""
+    times = np.empty(len(tracks))
+    for view, rows in group_rows(tracks.views):
+        times[rows] = scene.views[view].times_of(tracks.frames[rows])
+    frames = np.array([(view.width, view.height) for view in scene.views])[tracks.views]
+    no_looks = np.zeros((len(tracks), 0), np.float16)
+    return Sightings(
+        views=tracks.views,
+        frames=tracks.frames,
+        boxes=tracks.boxes,
+        scores=tracks.scores,
+        confident=np.ones(len(tracks), bool),
+        uids=tracks.sources,
+        times=times,
+        turns=tracks.frames,
+        cameras=np.full((len(tracks), 3), np.nan),
+        clarity=np.ones(len(tracks)),
+        cut=_cut_sides(tracks.boxes, frames),
+        looks=no_looks,
+        cross_looks=no_looks,
+    )
+
+
+def _cut_sides(boxes: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    return np.hstack([boxes[:, :2] < _EDGE * frame, boxes[:, 2:] > (1 - _EDGE) * frame])
+
+
 def _distinct(found: Detections) -> Detections:
     overlaps = np.triu(box_iou(found.boxes[:, None], found.boxes[None]) > _DUPLICATE_IOU, 1)
     kept = np.ones(len(found), bool)
@@ -111,15 +140,13 @@ def _describe(
     view, boxes = scene.views[number], found.boxes.astype(np.float64)
     shared = intersection_areas(boxes[:, None], boxes[None]) * found.confident
     np.fill_diagonal(shared, 0)
-    limits = np.array([view.width, view.height])
-    cut = np.hstack([boxes[:, :2] < _EDGE * limits, boxes[:, 2:] > (1 - _EDGE) * limits])
     return (
         *(found.views, found.frames, boxes, found.scores, found.confident, found.uids),
         view.times_of(found.frames),
         np.full(len(found), turn),
         np.tile(camera, (len(found), 1)),
         np.clip(1 - shared.sum(1) / np.maximum(box_areas(boxes), 1e-9), 0, 1),
-        cut,
+        _cut_sides(boxes, np.array([view.width, view.height])),
     )
 
 
