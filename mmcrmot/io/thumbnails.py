@@ -44,7 +44,7 @@ class ThumbnailStore:
     def __init__(self, folder: Path, digests: Sequence[str], tracks: Tracks) -> None:
         self.path = folder / "thumbnails.sqlite"
         columns = (tracks.views, tracks.frames, tracks.ids, tracks.boxes)
-        rows = [hashlib.sha256(np.ascontiguousarray(column)).hexdigest() for column in columns]
+        rows = [hashlib.sha256(column.tobytes()).hexdigest() for column in columns]
         self._key = value_digest(_FORMAT_VERSION, digests, rows)
 
     @contextmanager

@@ -1,0 +1,183 @@
+"""`attributes.csv`: what each identity looks like, and corrections to the identities."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mmcrmot.annotation.scheme import Facts, Scheme, Value, as_cells
+from mmcrmot.errors import InputWarning
+from mmcrmot.io.sheets import Row, read_sheet, sheet_text
+from mmcrmot.structures import Tracks
+from mmcrmot.structures.boxes import intersection_areas
+from mmcrmot.structures.tracks import group_rows
+
+MODEL_LABELLED = "model-labelled"
+_RANGE = ("view", "first_frame", "last_frame")
+_NO_ROWS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """Corrected tracks with the attributes of every box.
+
+    Attributes:
+        profiles: the distinct pairs of an id and the facts that hold of it at once.
+        profile_of: (N,) the profile of each row of `tracks`.
+    """
+
+    tracks: Tracks
+    profiles: list[tuple[int, Facts]]
+    profile_of: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Entry:
+    row: Row
+    identity: int
+    same_as: int | None
+    drop: bool
+    view: int | None
+    first: int | None
+    last: int | None
+    facts: Facts
+
+    @property
+    def ranged(self) -> bool:
+        return (self.view, self.first, self.last) != (None, None, None)
+
+    @property
+    def person(self) -> int:
+        return self.identity if self.same_as is None else self.same_as
+
+    def within(self, tracks: Tracks, rows: np.ndarray) -> np.ndarray:
+        if self.view is not None:
+            rows = rows[tracks.views[rows] == self.view - 1]
+        if self.first is not None:
+            rows = rows[tracks.frames[rows] >= self.first]
+        return rows if self.last is None else rows[tracks.frames[rows] <= self.last]
+
+
+def _columns(scheme: Scheme) -> list[str]:
+    return ["id", *scheme.columns, *_RANGE, "same_as", "drop", "labelled_by"]
+
+
+def attributes_text(scheme: Scheme, proposals: Mapping[int, Facts]) -> str:
+    rows = (
+        {"id": identity, "labelled_by": MODEL_LABELLED} | as_cells(facts)
+        for identity, facts in proposals.items()
+    )
+    return sheet_text(_columns(scheme), rows)
+
+
+def read_attributes(path: Path, scheme: Scheme, tracks: Tracks) -> Annotation:
+    """Apply the file to the tracks that it was made from."""
+    entries = [_entry(row, scheme) for row in read_sheet(path, _columns(scheme), ["id"])]
+    rows_of = dict(group_rows(tracks.ids))
+    made = {entry.person for entry in entries if entry.ranged and entry.identity in rows_of}
+    for entry in entries:
+        for identity in {entry.identity, entry.person} - rows_of.keys() - made:
+            raise entry.row.error(f"the tracks have no id {identity}")
+    if unlisted := sorted(rows_of.keys() - {entry.identity for entry in entries}):
+        warnings.warn(
+            f"{path} has no row for id {unlisted[0]} ({len(unlisted)} ids in all), which stays "
+            "without attributes; to remove an id, write yes under drop",
+            InputWarning,
+            stacklevel=2,
+        )
+    merged = _merges(entries)
+    corrected = _correct(tracks, entries, merged)
+    return _describe(corrected, [entry for entry in entries if not entry.drop], merged, scheme)
+
+
+def _entry(row: Row, scheme: Scheme) -> _Entry:
+    identity, same_as = row.integer("id"), row.integer("same_as")
+    if identity is None:
+        raise row.error("the id is missing")
+    view, first, last = map(row.integer, _RANGE)
+    if first is not None and last is not None and first > last:
+        raise row.error(f"first_frame {first} comes after last_frame {last}")
+    same_as = None if same_as == identity else same_as
+    return _Entry(row, identity, same_as, row.flag("drop"), view, first, last, scheme.read(row))
+
+
+def _merges(entries: list[_Entry]) -> dict[int, _Entry]:
+    """For each id that is wholly someone else, its entry with `same_as` at the end of the chain."""
+    merged: dict[int, _Entry] = {}
+    for entry in entries:
+        if entry.same_as is not None and not entry.ranged and not entry.drop:
+            earlier = merged.setdefault(entry.identity, entry)
+            if earlier.same_as != entry.same_as:
+                raise entry.row.error(f"same_as differs from that in row {earlier.row.number}")
+    for identity, entry in merged.items():
+        passed, person = {identity}, entry.person
+        while person in merged:
+            if person in passed:
+                raise entry.row.error("same_as goes round in a circle; leave it empty for one id")
+            passed.add(person)
+            person = merged[person].person
+        merged[identity] = replace(entry, same_as=person)
+    return merged
+
+
+def _correct(tracks: Tracks, entries: list[_Entry], merged: dict[int, _Entry]) -> Tracks:
+    """Drop and rename boxes. Rows choose them by the ids that the tracks came with."""
+    rows_of = dict(group_rows(tracks.ids))
+    ids, kept = tracks.ids.copy(), np.ones(len(tracks), bool)
+    renamed_by = np.zeros(len(tracks), np.int64)  # the sheet's row
+    for identity, entry in merged.items():
+        ids[rows_of.get(identity, _NO_ROWS)] = entry.person
+        renamed_by[rows_of.get(identity, _NO_ROWS)] = entry.row.number
+    for entry in entries:
+        if entry.drop or (entry.ranged and entry.same_as is not None):
+            rows = entry.within(tracks, rows_of.get(entry.identity, _NO_ROWS))
+            if not len(rows):
+                raise entry.row.error(f"id {entry.identity} has no box in that view and range")
+            kept[rows] &= not entry.drop
+            ids[rows] = merged.get(entry.person, entry).person
+            renamed_by[rows] = entry.row.number
+    # Where a merge leaves one person two boxes, their own comes first and stays.
+    order = np.lexsort((renamed_by, ids, tracks.frames, tracks.views))
+    order = order[kept[order]]
+    renamed, renamed_by = replace(tracks, ids=ids)[order], renamed_by[order]
+    keys = np.c_[renamed.views, renamed.frames, renamed.ids]
+    repeats = np.flatnonzero((keys[1:] == keys[:-1]).all(1)) + 1
+    for at in repeats[intersection_areas(renamed.boxes[repeats], renamed.boxes[repeats - 1]) == 0]:
+        raise Row(entries[0].row.path, renamed_by[at], {}).error(
+            f"id {renamed.ids[at]} would be in two places in frame {renamed.frames[at]} of view "
+            f"{renamed.views[at] + 1}; limit same_as to a range, or drop those frames"
+        )
+    return renamed[np.delete(np.arange(len(renamed)), repeats)]
+
+
+def _describe(
+    tracks: Tracks, entries: list[_Entry], merged: dict[int, _Entry], scheme: Scheme
+) -> Annotation:
+    """A range's values win over the person's own, and those over a merged id's."""
+    rows_of = dict(group_rows(tracks.ids))
+    values: dict[Value, int] = {(): 0}
+    codes = np.zeros((len(tracks), len(scheme.columns)), np.int32)
+    for ranged, own in ((False, False), (False, True), (True, True)):
+        stated_in = np.zeros_like(codes)  # the sheet's row
+        for entry in entries:
+            if (entry.ranged, entry.ranged or entry.same_as is None) != (ranged, own):
+                continue
+            person = merged.get(entry.person, entry).person
+            rows = entry.within(tracks, rows_of.get(person, _NO_ROWS))
+            if ranged and not len(rows):
+                raise entry.row.error(f"id {person} has no box in that view and range")
+            for name, value in entry.facts.items():
+                column, code = scheme.columns.index(name), values.setdefault(value, len(values))
+                clash = stated_in[rows, column][codes[rows, column] != code]
+                if own and clash.any():
+                    raise entry.row.error(f"{name} contradicts row {clash.max()}")
+                codes[rows, column], stated_in[rows, column] = code, entry.row.number
+    distinct, profile_of = np.unique(np.c_[tracks.ids, codes], axis=0, return_inverse=True)
+    value_of = list(values)
+    profiles = [
+        (identity, {name: value_of[c] for name, c in zip(scheme.columns, stated, strict=True) if c})
+        for identity, *stated in distinct.tolist()
+    ]
+    return Annotation(tracks, profiles, profile_of.reshape(-1))

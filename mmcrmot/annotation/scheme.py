@@ -1,0 +1,124 @@
+"""An annotation's vocabulary: its columns, their values, and the sentences that they make."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from mmcrmot.annotation.attributes import Attributes, AttributeSchema
+from mmcrmot.annotation.vocabulary import Vocabulary
+from mmcrmot.errors import InputError
+from mmcrmot.io.sheets import Row, nearest
+
+#: One or more colours, or the single word of any other attribute.
+Value = tuple[str, ...]
+#: Values by column. An attribute that is not stated is absent.
+Facts = dict[str, Value]
+
+#: Everyone has these, so an empty cell means "unknown" and not "has none".
+GARMENTS = ("coat", "trousers", "shoes")
+#: The column that each of these colours belongs to.
+ITEM_OF = {"headwear_colour": "headwear", "held_item_colour": "held_item"}
+_EIGHT = tuple(field.name for field in fields(Attributes))
+_BOOKKEEPING = "id same_as drop view first_frame last_frame labelled_by sentence ids boxes unsure"
+
+
+class Scheme:
+    """The arguments are the keys of `configs/_base_/annotation.py`, which explains them."""
+
+    def __init__(
+        self,
+        schema: Mapping[str, Any],
+        subject: str,
+        states: Mapping[str, Mapping[str, Sequence[str]]],
+        templates: Sequence[Sequence[str]],
+    ) -> None:
+        self.schema = AttributeSchema(**schema)
+        self.subject, self.states, self.templates = subject, states, templates
+        self._nouns = {
+            "headwear": self.schema.headwear,
+            "held_item": self.schema.held_items,
+            "transport": self.schema.transport,
+        }
+        self._vocabulary = Vocabulary()
+        #: The words that each column allows.
+        self.words = {
+            name: tuple(dict.fromkeys(self._nouns[name].values()))
+            if name in self._nouns
+            else self.schema.colours
+            for name in _EIGHT
+        } | {name: tuple(values) for name, values in states.items()}
+        self.columns = tuple(self.words)
+        self._check()
+
+    @classmethod
+    def from_settings(cls, settings: Any, origin: object) -> "Scheme":
+        """`origin` names the file in errors."""
+        try:
+            return cls(**settings)
+        except (AttributeError, TypeError, ValueError, InputError) as error:
+            raise InputError(f"{origin} is not a vocabulary: {error}") from None
+
+    def _check(self) -> None:
+        for name, values in self.states.items():
+            if not re.fullmatch("[a-z]+(_[a-z]+)*", name) or "color" in name:
+                raise InputError(f"name the state {name!r} in lower-case letters, without 'color'")
+            if name in (*_EIGHT, *_BOOKKEEPING.split()):
+                raise InputError(f"the state {name!r} has the name of another column")
+            for value, wordings in values.items():
+                if isinstance(wordings, str) or not wordings or not all(map(str.strip, wordings)):
+                    raise InputError(f"the state {value!r} needs a list of wordings")
+        for name, words in self.words.items():
+            if not words or any(word != word.casefold().strip() or not word for word in words):
+                raise InputError(f"{name} needs at least one value, each in lower case")
+        for template in self.templates:
+            if isinstance(template, str) or not template:
+                raise InputError(f"the template {template!r} must be a list of attributes")
+            for name in template:
+                if name not in self.columns:
+                    close = nearest(name, self.columns)
+                    raise InputError(f"there is no attribute {name!r}; the nearest is {close!r}")
+                if ITEM_OF.get(name, name) not in template:
+                    raise InputError(f"a template with {name} needs {ITEM_OF[name]} too")
+
+    def read(self, row: Row) -> Facts:
+        """The facts in a row's cells. Synonyms, such as "grey", become the vocabulary's words."""
+        facts = {}
+        for column in self.columns:
+            text = row[column].casefold()
+            if text in self.words[column] or text not in ("", "-", "none", "n/a", "?"):
+                several = column in (*GARMENTS, *ITEM_OF) and text not in self.words[column]
+                parts = re.split(r"\band\b|[,;+&/]", text) if several else [text]
+                words = [self._word(row, column, part.strip()) for part in parts]
+                facts[column] = tuple(sorted(set(words), key=self.words[column].index))
+        return facts
+
+    def _word(self, row: Row, column: str, word: str) -> str:
+        allowed = self.words[column]
+        meanings: list[str | None] = [word]
+        if column in self.states:
+            meanings += [value for value, ways in self.states[column].items() if word in ways]
+        elif len(tokens := self._vocabulary.tokenize(word)) == 1:
+            if column in self._nouns:
+                meanings.append(self._nouns[column].get(tokens[0].value))
+            elif tokens[0].colour:
+                meanings.append(tokens[0].colour.name)
+        for meaning in meanings:
+            if meaning is not None and meaning in allowed:
+                return meaning
+        close = nearest(word, allowed)
+        raise row.error(f"{column} cannot be {word[:30]!r}; the nearest valid word is {close!r}")
+
+    def sentence(self, facts: Facts) -> str:
+        values: dict[str, Any] = {
+            name: value[0] if name in self._nouns else value
+            for name, value in facts.items()
+            if name in _EIGHT
+        }
+        states = [ways[facts[name][0]][0] for name, ways in self.states.items() if name in facts]
+        subject = " ".join([self.subject, *states]) + ("," if states and values else "")
+        return self.schema.sentence(Attributes(**values), subject)
+
+
+def as_cells(facts: Facts) -> dict[str, str]:
+    return {column: " and ".join(value) for column, value in facts.items()}

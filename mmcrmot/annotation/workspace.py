@@ -1,0 +1,105 @@
+"""The folder in which one scene is annotated."""
+
+import hashlib
+import json
+import warnings
+from functools import cached_property
+from pathlib import Path
+
+from mmcrmot.annotation.attribute_sheet import read_attributes
+from mmcrmot.annotation.descriptions import Matcher, read_descriptions
+from mmcrmot.annotation.meaning import MeaningCheck
+from mmcrmot.annotation.paraphrases import read_paraphrases
+from mmcrmot.annotation.scheme import Facts, Scheme
+from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.io.atomic import write_text
+from mmcrmot.io.index import Index
+from mmcrmot.io.labels import read_json, sentence_key
+from mmcrmot.io.sheets import FORMAT_VERSION, Row, check_version
+from mmcrmot.structures import Scene, Tracks
+
+
+class Workspace:
+    """It has its own copy of the tracks, so that tracking again cannot change what an id means."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.vocabulary = root / "vocabulary.json"
+        self.page = root / "people.html"
+        self.attributes = root / "attributes.csv"
+        self.descriptions = root / "descriptions.csv"
+        self.paraphrases = root / "paraphrases.csv"
+        self.index = Index(root / "mmcrmot-data")
+        self.replies = self.index.folder / "replies"
+
+    def check_unedited(self, *paths: Path) -> None:
+        for path in paths:
+            if path.exists() and not self._receipt(path.read_bytes()).exists():
+                raise InputError(
+                    f"{path} has been edited, and this step would replace it; rename or delete it"
+                )
+
+    def write(self, path: Path, text: str) -> None:
+        """Replaces a file only if it is exactly as an earlier step left it."""
+        self.check_unedited(path)
+        write_text(self._receipt(text.encode()), "")
+        write_text(path, text)
+
+    def _receipt(self, content: bytes) -> Path:
+        return self.index.folder / "written" / hashlib.sha256(content).hexdigest()[:32]
+
+    def start(self, scene: Scene, digests: list[str], tracks: Tracks) -> None:
+        self.index.start(scene, digests, {"tracks": "annotated"}, {})
+        self.index.save("tracks", tracks.columns())
+
+    def write_vocabulary(self, settings: dict) -> None:
+        content = {"format_version": FORMAT_VERSION} | settings
+        self.write(self.vocabulary, json.dumps(content, indent=1) + "\n")
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        settings = read_json(self._made(self.vocabulary, "attributes"))
+        if not isinstance(settings, dict) or type(settings.get("format_version")) is not int:
+            raise InputError(f"{self.vocabulary} is not a vocabulary: it has no format_version")
+        check_version(self.vocabulary, settings.pop("format_version"))
+        return Scheme.from_settings(settings, self.vocabulary)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        path = self._made(self.attributes, "attributes")
+        if not self.index.exists():
+            raise InputError(f"{self.index.folder} is missing; it holds the tracks")
+        tracks = Tracks(**self.index.require("tracks"))
+        return Matcher(read_attributes(path, self.scheme, tracks))
+
+    def described(self) -> list[tuple[Row, Facts]]:
+        return read_descriptions(self._made(self.descriptions, "descriptions"), self.scheme)
+
+    def sentences(self) -> list[tuple[str, str, Facts]]:
+        """Descriptions and kept paraphrases, each with its original sentence and its facts."""
+        check, found = MeaningCheck(self.scheme), {}
+        for row, facts in self.described():
+            if difference := check.difference(self.scheme.sentence(facts), row["sentence"]):
+                _warn(row, f"the label follows the attributes, but the sentence {difference}")
+            found[sentence_key(row["sentence"])] = row["sentence"], row["sentence"], facts
+        originals = dict(found)
+        orphans = []
+        for row in read_paraphrases(self.paraphrases) if self.paraphrases.exists() else ():
+            if source := originals.get(sentence_key(row["original"])):
+                entry = row["sentence"], *source[1:]
+                if found.setdefault(sentence_key(row["sentence"]), entry)[2] != source[2]:
+                    raise row.error("this sentence also stands for another description")
+            else:
+                orphans.append(row)
+        if orphans:
+            _warn(orphans[0], f"the original is not a description; {len(orphans)} rows left out")
+        return list(found.values())
+
+    def _made(self, path: Path, step: str) -> Path:
+        if not path.exists():
+            raise InputError(f"{path} does not exist; run mmcrmot annotate {step} first")
+        return path
+
+
+def _warn(row: Row, message: str) -> None:
+    warnings.warn(str(row.error(message)), InputWarning, stacklevel=3)

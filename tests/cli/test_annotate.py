@@ -1,0 +1,197 @@
+import json
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import toy
+from media import write_images, write_video
+from tiny_crtracker import tiny_config
+
+from mmcrmot.annotation.workspace import Workspace
+from mmcrmot.cli.main import main
+from mmcrmot.evaluation import HotaScore, scene_hota, score_scene
+from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.views import FrameReader
+from mmcrmot.registry import DATASETS
+from mmcrmot.structures import Answer, SceneResult
+
+ROOT = Path(__file__).parents[2]
+FRAMES = 20
+SHEET = """id,coat,held_item,position,view,first_frame,last_frame
+1,red,bag,,,,
+1,,,left,2,5,9
+2,green,bag,,,,
+3,blue,,,,,"""
+
+
+def run(*arguments):
+    main(list(map(str, arguments)))
+
+
+def error_of(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        run(*arguments)
+    return str(stop.value.code)
+
+
+def proposed(folder):
+    return dict(Workspace(folder).matcher.annotation.profiles)
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    return toy.write_config(tmp_path_factory.mktemp("config"))
+
+
+@pytest.fixture(scope="module")
+def videos(tmp_path_factory):
+    return toy.write_scene(tmp_path_factory.mktemp("scene"), FRAMES)
+
+
+@pytest.fixture
+def attributes(videos, config, tmp_path):
+    """The arguments that start `tmp_path / "hall"` from the true tracks."""
+
+    def arguments(*options, views=videos):
+        source = ["--tracks", videos[0].parent / "gt", "--views", *views]
+        return ["annotate", "attributes", tmp_path / "hall", *source, "--config", config, *options]
+
+    return arguments
+
+
+@pytest.fixture
+def described(attributes, tmp_path):
+    run(*attributes())
+    (tmp_path / "hall/attributes.csv").write_text(SHEET)
+    run("annotate", "descriptions", tmp_path / "hall", "--min-boxes", 5)
+    (tmp_path / "hall/paraphrases.csv").write_text(
+        "original,sentence,keep\nA person carrying a bag.,Someone holding a bag.,yes\n"
+        "A person carrying a bag.,../../Someone with a bag.,yes"
+    )
+    return tmp_path / "hall"
+
+
+def test_the_guides_recipe_trains_a_model_from_videos_alone(videos, config, tmp_path, monkeypatch):
+    guide = (ROOT / "docs/annotation.md").read_text("utf-8")
+    recipe = re.search(r"```bash\n(.*?)```", guide, re.S)[1].replace("\\\n", "")
+    monkeypatch.chdir(tmp_path)
+    for number, video in enumerate(videos, 1):
+        shutil.copy(video, f"cam{number}.mp4")
+    options = {"train_dataloader.dataset.frame_cache": "frames", "train_dataloader.batch_size": 20}
+    tiny_config(tmp_path, "scenes", epochs=4, options=options).dump("tiny.py")
+    for line in recipe.replace("crtracker_small", "tiny.py").splitlines():
+        program, *words = shlex.split(line, comments=True) or [None]
+        if program == "python":
+            monkeypatch.setattr(sys, "argv", words)
+            runpy.run_path(str(ROOT / words[0]), run_name="__main__")
+        elif program:
+            untrained = {"track", "attributes"} & set(words) and "--config" not in words
+            run(*words, *(["--config", config] if untrained else []))
+    queries = json.loads(Path("scenes/hall/queries.json").read_text())
+    ids = {query["text"]: query["ids"] for query in queries}
+    assert len(ids["A person wearing a red coat."]) == 1
+    assert len(json.loads(Path("result/results.json").read_text())["queries"]) == 1
+
+
+def test_attributes_come_from_crops_and_stay_empty_when_unsure(attributes, tmp_path):
+    vocabulary = tmp_path / "vocabulary.py"
+    vocabulary.write_text("schema = dict(colours=['white', 'red', 'green'])")
+    run(*attributes("--vocabulary", vocabulary))
+    found = proposed(tmp_path / "hall")
+    assert [found[n].get("coat") for n in (1, 2, 3)] == [("red",), ("green",), None]
+    assert "held_item" not in found[1]
+    assert (tmp_path / "hall/attributes.csv").read_text("utf-8").count("model-labelled") == 3
+    assert (tmp_path / "hall/people.html").read_text("utf-8").count("<img") == 18
+    vocabulary.write_text("templates = [['cot']]")
+    assert "nearest is 'coat'" in error_of(*attributes("--vocabulary", vocabulary))
+
+
+def test_a_run_lends_its_evidence_unless_its_tracks_were_corrected(
+    videos, config, tmp_path, monkeypatch
+):
+    out, work = tmp_path / "out", tmp_path / "hall"
+    run("track", *videos, "--out", out, "--config", config, "--no-video")
+    command = ["annotate", "attributes", work, "--tracks", out, "--config", config]
+    with monkeypatch.context() as patch:
+        patch.delattr(FrameReader, "read")
+        run(*command)
+    assert sorted(facts["coat"][0] for facts in proposed(work).values()) == sorted(toy.COLOURS)
+    for view in (0, 1):
+        corrected = toy.true_tracks(FRAMES).of_ids([3]).in_view(view)
+        write_tracks(out / f"tracks/view{view + 1}.txt", corrected)
+    run(*command)
+    assert {n: facts["coat"] for n, facts in proposed(work).items()} == {3: ("blue",)}
+
+
+def test_bad_requests_change_nothing(attributes, described, videos, tmp_path):
+    assert "has been edited" in error_of(*attributes())
+    assert (described / "attributes.csv").read_text() == SHEET
+    assert "tracks of 2 views, not 1" in error_of(*attributes(views=videos[:1]))
+    short = write_video(tmp_path / "short.mp4", np.zeros((3, 240, 320, 3), np.uint8))
+    assert "has frames 1 to 3" in error_of(*attributes(views=[short, short]))
+    assert "run mmcrmot annotate attributes" in error_of("annotate", "descriptions", tmp_path)
+    export = ["annotate", "export", described, "--out", tmp_path / "data"]
+    assert "--name" in error_of(*export, "--name", "../up")
+    (mine := tmp_path / "data/hall/queries.json").parent.mkdir(parents=True)
+    mine.write_text("mine")
+    assert "exists already" in error_of(*export)
+    assert [path for path in (tmp_path / "data").rglob("*") if path.is_file()] == [mine]
+
+
+@pytest.mark.parametrize(
+    ("options", "dataset", "left_out"),
+    [
+        (["own"], dict(type="OwnScenes"), r"on the left(\.|.* red coat)"),
+        (["crtrack"], dict(type="CRTrack", domain="in", split="train"), "/"),
+        (["crtrack", "--split", "test"], dict(type="CRTrack", domain="in", split="test"), "/"),
+        (["refer-kitti"], dict(type="ReferKITTI"), None),
+    ],
+)
+def test_an_export_loads_and_scores_100(described, videos, tmp_path, options, dataset, left_out):
+    out, work, truth = tmp_path / "data", Workspace(described), toy.true_tracks(FRAMES)
+    run("annotate", "export", described, "--out", out, "--layout", *options)
+    meant = {
+        text.rstrip("."): work.matcher.query(text, facts).tracks
+        for text, _, facts in work.sentences()
+        if not left_out or not re.search(left_out, text)
+    }
+    assert len(meant["Someone holding a bag"]) == 4 * FRAMES and not all(map(len, meant.values()))
+    scenes = DATASETS.build(dataset | dict(data_root=str(out))).labelled_scenes()
+    for at, item in enumerate(scenes):
+
+        def seen(tracks, at=at):
+            if len(scenes) == 2:  # each view is a scene
+                tracks = tracks.in_view(at)
+                tracks.views[:] = 0
+            return tracks
+
+        texts = [query.text.rstrip(".") for query in item.labels.queries]
+        assert sorted(texts) == sorted(meant)
+        result = SceneResult(seen(truth), [Answer(text, seen(meant[text]), {}) for text in texts])
+        score = score_scene(result, item.labels)
+        assert score.cvridf1 == score.cvrma == score.everyone.cvidf1 == 100
+        assert score.nobody and all(right for _, right in score.nobody)
+        assert HotaScore.pool(scene_hota(result, item.labels)).figures()["HOTA"] == 100
+        with FrameReader(item.scene.views[0]) as reader:
+            expected = toy.pictures(truth, at, FRAMES)[-1]
+            assert np.abs(reader.read(FRAMES).astype(int) - expected).mean() < 2
+    statistics = json.loads((out / "statistics/hall.json").read_text())
+    assert (statistics["frames"], statistics["boxes_per_frame"]) == (2 * FRAMES, 3)
+    assert statistics["descriptions"] == len(meant) and FRAMES in statistics["frames_of_each"]
+    assert (out / "statistics/hall.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_image_folders_keep_their_rate_and_scenes_share_a_dataset(attributes, tmp_path):
+    truth, work = toy.true_tracks(FRAMES), tmp_path / "hall"
+    views = [write_images(tmp_path / str(n), toy.pictures(truth, n, FRAMES)) for n in (0, 1)]
+    run(*attributes("--fps", 7, views=views))
+    run("annotate", "descriptions", work)
+    for name in ("a", "b"):
+        run("annotate", "export", work, "--out", tmp_path / "data", "--name", name)
+    dataset = DATASETS.build(dict(type="OwnScenes", data_root=str(tmp_path / "data")))
+    assert [item.scene.tick_rate for item in dataset.labelled_scenes()] == [7, 7]
