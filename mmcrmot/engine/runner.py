@@ -37,7 +37,15 @@ def runner_config(args: argparse.Namespace) -> Config:
     return config
 
 
-class _TestRunner(Runner):
+class ConfigKeepingRunner(Runner):
+    def dump_config(self) -> None:
+        # MMEngine saves the full config in the work folder under its own name, even over the file.
+        source = self.cfg.filename
+        if source is None or Path(source).resolve().parent != Path(self.work_dir).resolve():
+            super().dump_config()
+
+
+class _TestRunner(ConfigKeepingRunner):
     def wrap_model(self, model_wrapper_cfg: Any, model: Any) -> Any:
         # Testing shares no gradients, and a zero-shot model has no parameter to wrap.
         return model.to(get_device())

@@ -8,8 +8,8 @@ from mmengine.device import get_device
 from mmengine.dist import master_only
 from mmengine.hooks import SyncBuffersHook
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
-from mmengine.runner import Runner
 
+from mmcrmot.engine.runner import ConfigKeepingRunner
 from mmcrmot.engine.step_hooks import FiniteLossHook, StepSeedHook
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import atomic_path
@@ -17,7 +17,7 @@ from mmcrmot.io.text import read_text
 from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, load_weights, read_checkpoint
 
 
-class TrainingRunner(Runner):
+class TrainingRunner(ConfigKeepingRunner):
     """A model that has `prepare_training(dataset)` is shown its training set before it trains."""
 
     def wrap_model(self, model_wrapper_cfg: Any, model: Any) -> Any:
@@ -35,12 +35,6 @@ class TrainingRunner(Runner):
         super().register_hooks(default_hooks, custom_hooks)
         for hook in (StepSeedHook(), FiniteLossHook(), SyncBuffersHook()):
             self.register_hook(hook)
-
-    def dump_config(self) -> None:
-        # MMEngine saves the full config in the work folder under its own name, even over the file.
-        source = self.cfg.filename
-        if source is None or Path(source).resolve().parent != Path(self.work_dir).resolve():
-            super().dump_config()
 
     def _init_model_weights(self) -> None:
         if self._load_from is None:  # a checkpoint has every weight, so nothing need be downloaded

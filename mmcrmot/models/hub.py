@@ -13,24 +13,25 @@ from mmcrmot.io.digests import path_digest
 from mmcrmot.models.images import Normaliser
 
 # Safetensors weights, configs and vocabularies. Pickled weights are never fetched.
-_FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
+_SETTINGS, _WEIGHTS = ["*.json", "*.model", "*.txt"], "*.safetensors"
 
 
 @cache
-def model_folder(name: str) -> Path:
+def model_folder(name: str, weights: bool = True) -> Path:
     """Where a model's files are. The network is used only if they are not in the cache."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     from huggingface_hub import snapshot_download
 
+    files = [*_SETTINGS, _WEIGHTS] if weights else _SETTINGS
     try:
-        cached = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
-        if any(cached.glob("*.safetensors")):
+        cached = Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
+        if any(cached.glob(_WEIGHTS if weights else "*.json")):
             return cached
     except (OSError, ValueError):
         pass  # not cached, or only in part
     try:
-        return Path(snapshot_download(name, allow_patterns=_FILES))
+        return Path(snapshot_download(name, allow_patterns=files))
     except Exception as error:  # the hub passes on whatever its HTTP library raises
         raise InputError(
             f"cannot get the model {name}: it is not a folder, not cached, and the download "
@@ -64,8 +65,11 @@ def quiet_transformers() -> Iterator[None]:
 
 
 def load_pretrained(kind: Any, name: str, **options: Any) -> Any:
-    """`kind.from_pretrained` for a tokenizer, processor or config."""
-    folder = model_folder(name)
+    """`kind.from_pretrained` for a tokenizer, processor or config. No weights are fetched."""
+    return _from_folder(kind, name, model_folder(name, weights=False), **options)
+
+
+def _from_folder(kind: Any, name: str, folder: Path, **options: Any) -> Any:
     try:
         with quiet_transformers():
             return kind.from_pretrained(folder, **options)
@@ -76,7 +80,9 @@ def load_pretrained(kind: Any, name: str, **options: Any) -> Any:
 
 def load_network(kind: Any, name: str, **options: Any) -> Any:
     """A frozen transformers model, all of whose weights come from the files."""
-    network, report = load_pretrained(kind, name, output_loading_info=True, **options)
+    network, report = _from_folder(
+        kind, name, model_folder(name), output_loading_info=True, **options
+    )
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{name} lacks weights that {kind.__name__} needs, such as {missing[0]}")
     return network.eval().requires_grad_(False)

@@ -14,7 +14,7 @@ model = dict(
     picker=dict(type="BestCrops"),
     scorer=dict(
         type="AttributeScorer",
-        encoder=dict(type="DualEncoder", model="google/siglip2-base-patch16-224"),
+        encoder=dict(type="PartEncoder", model="google/siglip2-base-patch16-224"),
     ),
     selector=dict(type="IdentitySelector", threshold=0.5),
 )

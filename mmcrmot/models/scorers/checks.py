@@ -1,0 +1,259 @@
+"""A sentence as questions that a dual encoder answers well: is it this rather than that?"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from mmcrmot.annotation import Colour, Description, Kind, Mention, Vocabulary, parse
+
+_BASIC = "black white gray red pink orange yellow green blue purple brown beige".split()  # noqa: SIM905
+_SHADED = [f"{shade} {name}" for name in ("blue", "green", "gray") for shade in ("light", "dark")]
+_COLOURS = (*_BASIC, *_SHADED, "dark red")
+_HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")
+_SHADES = {"dark": ("black", "brown"), "light": ("white", "beige", "blonde")}
+_NEIGHBOURS = {"brown": ["brown", "beige"], "black": ["dark gray"], "white": ["light gray"]}
+_OF_ANY_SHADE = ("gray", "blue", "green", "purple", "pink")
+
+_PART_OF = {
+    Kind.HAIR: "head",
+    Kind.HEADWEAR: "head",
+    Kind.TOP: "torso",
+    Kind.BOTTOM: "legs",
+    Kind.SHOES: "feet",
+}
+_ON_THE_HEAD = ("glasses", "sunglasses", "mask", "headphones", "beard", "moustache")
+# Colours are asked of one word for each kind of thing, so that few phrases serve all sentences.
+_COLOURED = {
+    Kind.HEADWEAR: "a person wearing a {} hat",
+    Kind.TOP: "a person wearing a {} top",
+    Kind.BOTTOM: "a person wearing {} trousers",
+    Kind.SHOES: "a person wearing {} shoes",
+}
+# What each garment also covers, and what rules it out. "Coat" and "top" stand for any top.
+_LEGWEAR = ("trousers", "jeans", "leggings", "shorts", "skirt")
+_TOPS = ("jacket", "sweater", "hoodie", "shirt", "t-shirt", "vest")
+_COVERS = {
+    "trousers": ("jeans", "leggings"),
+    "leggings": ("trousers",),
+    "jacket": ("hoodie", "sweater"),
+    "sweater": ("hoodie",),
+    "hoodie": ("jacket",),
+    "shirt": ("t-shirt",),
+    "t-shirt": ("shirt",),
+    "hat": ("cap",),
+    "cap": ("hat",),
+    "bag": ("handbag", "backpack", "plastic bag"),
+}
+_BARE_HEAD = ("a person with short hair", "a person with long hair", "a bald person")
+_NOTHING = ("a person", "a person walking", "a person standing")
+_PEOPLE = {
+    ("male", "adult"): "a photo of a man",
+    ("female", "adult"): "a photo of a woman",
+    ("male", "child"): "a photo of a little boy",
+    ("female", "child"): "a photo of a little girl",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    """Whether a part of the body fits one of `accepted` better than any of `rivals`.
+
+    Attributes:
+        kind: checks of one kind are equally reliable, and share their calibration.
+        part: a key of `PARTS`.
+        family: the phrases that are encoded, and cached, together; it holds both lists.
+        stock: whether these are the library's own words. A user's are never stored in the cache.
+    """
+
+    kind: str
+    part: str
+    accepted: tuple[str, ...]
+    rivals: tuple[str, ...]
+    family: tuple[str, ...]
+    stock: bool = True
+
+
+@dataclass(frozen=True)
+class Clause:
+    """Holds if all the checks of any option pass; or, when negated, if no option's do."""
+
+    options: tuple[tuple[Check, ...], ...]
+    negated: bool
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A sentence, taken apart.
+
+    Attributes:
+        gist: what to match as a whole, without any denial; None if the clauses say it all.
+        understood: whether every word found a place in the clauses.
+    """
+
+    clauses: tuple[Clause, ...]
+    gist: str | None
+    understood: bool
+
+
+def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
+    description = parse(text, vocabulary)
+    clauses = []
+    for mention in description.mentions:
+        options = []
+        for option in mention.options:
+            stock = option.noun in vocabulary.nouns[option.kind]
+            if mention is description.target:
+                checks = tuple(_target_checks(option, stock))
+            else:
+                checks = tuple(_feature_checks(option, stock, vocabulary))
+            # Any top passes for "a coat", but "without a coat" has to be asked.
+            options.append(checks or ((_presence(option, stock),) if mention.negated else ()))
+        if all(options):
+            clauses.append(Clause(tuple(options), mention.negated))
+    understood = not description.unknown and bool(description.mentions)
+    return Reading(tuple(clauses), _gist(text, description), understood)
+
+
+def _gist(text: str, description: Description) -> str | None:
+    target = description.target
+    stated = [mention for mention in description.features if not mention.negated]
+    plain_target = target is not None and not (target.details or target.colours)
+    if plain_target and not stated and not description.unknown:
+        return None
+    if any(mention.negated for mention in description.mentions):
+        # A dual encoder reads "not in red" as "red".
+        subject = target.phrase if target and not target.negated else "a person"
+        rest = [f"with {' and '.join(mention.phrase for mention in stated)}"] if stated else []
+        if not (stated or description.unknown):
+            return None
+        text = " ".join([subject, *rest, *description.unknown])
+    # One spelling for sentences that differ only in case, spacing, article or full stop.
+    words = text.lower().rstrip(" .!").split()
+    if target is None or words[0].endswith(("one", "body", "people")):
+        return " ".join(words)
+    words = words[1:] if words[0] in ("a", "an", "the") and words[1:] else words
+    return " ".join(["an" if words[0][0] in "aeiou" else "a", *words])
+
+
+def _feature_checks(mention: Mention, stock: bool, vocabulary: Vocabulary) -> Iterator[Check]:
+    yield from _colour_checks(mention, stock)
+    if mention.pattern:
+        family = tuple(f"a person wearing {name} clothes" for name in vocabulary.patterns)
+        plain, own = (f"a person wearing {name} clothes" for name in ("plain", mention.pattern))
+        rivals = [plain] if own != plain else [phrase for phrase in family if phrase != own]
+        yield Check("pattern", _PART_OF.get(mention.kind, "whole"), (own,), tuple(rivals), family)
+    if mention.kind in (Kind.BOTTOM, Kind.TOP):
+        nouns = _LEGWEAR if mention.kind is Kind.BOTTOM else _TOPS
+        if mention.noun in nouns:
+            phrases = {noun: _having(Mention(mention.kind, noun)) for noun in nouns}
+            covered = (mention.noun, *_COVERS.get(mention.noun, ()))
+            kind = "legwear" if mention.kind is Kind.BOTTOM else "garment"
+            yield _choice(kind, _PART_OF[mention.kind], phrases, covered)
+    elif mention.noun not in ("clothes", "hair", "shoes", "sneakers"):
+        yield _presence(mention, stock)
+
+
+def _target_checks(mention: Mention, stock: bool) -> Iterator[Check]:
+    if mention.kind is not Kind.PERSON:
+        # The detector has settled that it is a car, say, and its colour is plain to see.
+        yield from (replace(check, kind="colour") for check in _colour_checks(mention, stock))
+        return
+    family = tuple(_PEOPLE.values())
+    # Young women are called girls too.
+    young = mention.age == "child" and (mention.noun != "girl" or "little" in mention.details)
+    age = "child" if young else None
+    for kind, position, value in (("gender", 0, mention.gender), ("age", 1, age)):
+        if value:
+            accepted = tuple(phrase for key, phrase in _PEOPLE.items() if key[position] == value)
+            rivals = tuple(phrase for phrase in family if phrase not in accepted)
+            yield Check(kind, "whole", accepted, rivals, family)
+
+
+def _having(mention: Mention) -> str:
+    verbs = {Kind.HELD: "carrying", Kind.TRANSPORT: "riding", Kind.OTHER: "with", Kind.HAIR: "with"}
+    return f"a person {verbs.get(mention.kind, 'wearing')} {mention.phrase}"
+
+
+def _presence(mention: Mention, stock: bool) -> Check:
+    nouns = (mention.noun, *_COVERS.get(mention.noun, ()))
+    accepted = tuple(_having(Mention(mention.kind, noun)) for noun in nouns)
+    part = "head" if mention.noun in _ON_THE_HEAD else _PART_OF.get(mention.kind, "whole")
+    if mention.kind is Kind.OUTFIT:
+        rivals: tuple[str, ...] = (
+            "a person wearing a jacket and trousers",
+            "a person wearing a t-shirt and shorts",
+            "a person wearing a shirt and jeans",
+        )
+    else:
+        rivals = _BARE_HEAD if part == "head" else _NOTHING
+    kind = "headwear" if part == "head" else "outfit" if mention.kind is Kind.OUTFIT else "item"
+    return Check(kind, part, accepted, rivals, accepted + rivals, stock)
+
+
+def _colour_checks(mention: Mention, stock: bool) -> Iterator[Check]:
+    kind, names = mention.kind, _HAIR_COLOURS if mention.kind is Kind.HAIR else _COLOURS
+    if kind is Kind.OUTFIT:
+        whole_body = "all" in mention.details or mention.noun not in ("clothes", "dress")
+        kinds = [Kind.TOP, Kind.BOTTOM] if whole_body else [Kind.TOP]
+    else:
+        kinds = [kind]
+    for kind in kinds:
+        if kind is Kind.HAIR:
+            template = "a person with {} hair"
+        elif kind in _COLOURED:
+            template = _COLOURED[kind]
+        else:
+            template, names = (
+                "a {} " + mention.noun.replace("{", "").replace("}", ""),
+                tuple(_BASIC),
+            )
+        phrases = {name: template.format(name) for name in names}
+        stated = [_matching(colour, names) for colour in mention.colours]
+        for colour, accepted in zip(mention.colours, stated, strict=True):
+            # In "red and blue", neither colour speaks against the other.
+            neutral = [name for others in stated for name in others] + _near(colour)
+            large = kind in (Kind.TOP, Kind.BOTTOM) and len(stated) == 1
+            if accepted and set(names) - set(neutral):
+                part = _PART_OF.get(kind, "whole")
+                check = "colour" if large else "small colour"
+                yield _choice(check, part, phrases, accepted, neutral, stock or kind in _PART_OF)
+
+
+def _matching(colour: Colour, names: Iterable[str]) -> list[str]:
+    """The names that a stated colour covers: "blue" covers "dark blue", but not the reverse."""
+    if colour.name is None:
+        own = _SHADES.get(colour.shade or "", ())
+        return [name for name in names if name in own or name.startswith(f"{colour.shade} ")]
+    special = {("light", "brown"): "beige", ("light", "yellow"): "blonde"}.get(
+        (colour.shade or "", colour.name)
+    )
+    if special in names:
+        return [special]
+    shades = [colour.shade] if colour.shade else ["light", "dark"]
+    wanted = [colour.name, *(f"{shade} {colour.name}" for shade in shades)]
+    return [name for name in names if name in wanted]
+
+
+def _near(colour: Colour) -> list[str]:
+    """Names that neither confirm nor rule out a stated colour."""
+    if colour.name is None:
+        return list(_OF_ANY_SHADE)
+    return _NEIGHBOURS.get(colour.name, [])
+
+
+def _choice(
+    kind: str,
+    part: str,
+    phrases: dict[str, str],
+    accepted: Iterable[str],
+    neutral: Iterable[str] = (),
+    stock: bool = True,
+) -> Check:
+    rivals = tuple(phrases[name] for name in phrases if name not in (*accepted, *neutral))
+    return Check(
+        kind,
+        part,
+        tuple(phrases[name] for name in accepted),
+        rivals,
+        tuple(phrases.values()),
+        stock,
+    )
