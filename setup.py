@@ -6,7 +6,7 @@ from setuptools.command.build_py import build_py
 
 
 class BuildWithConfigs(build_py):
-    """Ships configs and tools in `mmcrmot/.mim`, where OpenMMLab packages keep them."""
+    """Ships configs, tools and the model index in `mmcrmot/.mim`, as OpenMMLab packages do."""
 
     def run(self) -> None:
         super().run()
@@ -14,6 +14,7 @@ class BuildWithConfigs(build_py):
         shutil.rmtree(shipped, ignore_errors=True)
         for folder in ("configs", "tools"):
             shutil.copytree(folder, shipped / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy("model-index.yml", shipped)
 
 
 setup(cmdclass={"build_py": BuildWithConfigs})

@@ -1,0 +1,5 @@
+Import:
+  - configs/zero_shot/metafile.yml
+  - configs/crtracker/metafile.yml
+  - configs/transrmot/metafile.yml
+  - configs/temprmot/metafile.yml
