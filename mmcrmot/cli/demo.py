@@ -1,11 +1,11 @@
-"""Download four short clips of a gym, and follow one person through all of them."""
+"""Download four short clips of a gym, and follow two described people through them."""
 
 import argparse
 from pathlib import Path
 
 from mmcrmot.cli.answers import print_answers
 
-SENTENCES = ["A man in a white T-shirt."]
+SENTENCES = ["A woman in a white T-shirt and jeans.", "A man in black shorts."]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,47 @@
+import numpy as np
+
+from mmcrmot.annotation import Vocabulary
+from mmcrmot.models.encoders.part_encoder import PARTS
+from mmcrmot.models.scorers.calibration import SIGLIP2_BASE
+from mmcrmot.models.scorers.checks import read_sentence
+
+VOCABULARY = Vocabulary()
+
+
+def checks_of(text):
+    clauses = read_sentence(text, VOCABULARY).clauses
+    return [check for clause in clauses for option in clause.options for check in option]
+
+
+def test_every_check_of_random_sentences_can_be_scored():
+    text = (
+        "a the man girl someone car in with and or not without all , . red navy light dark blonde "
+        "beige striped plain coat jeans dress suit hair hat shoes bag zorb { riding bicycle little"
+    )
+    words = text.split()
+    random, count = np.random.default_rng(0), 0
+    for _ in range(600):
+        for check in checks_of(" ".join(random.choice(words, random.integers(1, 9)))):
+            assert check.kind in SIGLIP2_BASE and check.part in PARTS
+            assert check.accepted and check.rivals and not set(check.accepted) & set(check.rivals)
+            assert {*check.accepted, *check.rivals} <= set(check.family)
+            assert not (check.stock and "zorb" in " ".join(check.family))
+            count += 1
+    assert count > 400
+
+
+def test_each_colour_is_asked_of_its_own_part():
+    asked = {
+        c.part: c.accepted[0]
+        for c in checks_of("white hat, red coat and black trousers")
+        if "colour" in c.kind
+    }
+    assert asked == {
+        "head": "a person wearing a white hat",
+        "torso": "a person wearing a red top",
+        "legs": "a person wearing black trousers",
+    }
+
+
+def test_the_gist_leaves_out_what_is_denied():
+    assert "red" not in read_sentence("a man in jeans, not in a red coat", VOCABULARY).gist
