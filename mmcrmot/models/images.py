@@ -23,6 +23,10 @@ class Normaliser:
 
     def __call__(self, images: Sequence[np.ndarray], device: torch.device) -> torch.Tensor:
         """Equally sized RGB uint8 images to a float batch (N, 3, H, W), channels last in memory."""
-        batch = torch.from_numpy(np.stack(images)).to(device).float()
+        return self.scale(torch.from_numpy(np.stack(images)).to(device))
+
+    def scale(self, images: torch.Tensor) -> torch.Tensor:
+        """The same for a uint8 batch (N, H, W, 3)."""
+        batch = images.float()
         mean, std = (255 * batch.new_tensor(values) for values in (self.mean, self.std))
-        return batch.sub_(mean).div_(std).permute(0, 3, 1, 2)
+        return ((batch - mean) / std).permute(0, 3, 1, 2)

@@ -12,10 +12,12 @@ from mmcrmot.tracking.base import Scheduler
 
 # About as many frames as are worth detecting again after a crash.
 FRAMES_PER_CHUNK = 32
+# A detector forgets each view between chunks, and must then look at all of it.
+_MIN_STEPS_PER_CHUNK = 16
 
 
 def _steps_per_chunk(scene: Scene) -> int:
-    return math.ceil(FRAMES_PER_CHUNK / len(scene.views))
+    return max(math.ceil(FRAMES_PER_CHUNK / len(scene.views)), _MIN_STEPS_PER_CHUNK)
 
 
 @TASK_UTILS.register_module()

@@ -15,6 +15,12 @@ class Detector(Stage, ABC):
     def prepare(self, scene: Scene) -> None:
         """Called before each scene. Raises `InputError` if the detector cannot serve it."""
 
+    def forget(self) -> None:
+        """Called before each chunk of the index, since a resumed run may start at any of them.
+
+        A detector that learns from earlier frames must drop that here.
+        """
+
     @abstractmethod
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         """One result per frame, in that frame's pixels. Frames may differ in size."""

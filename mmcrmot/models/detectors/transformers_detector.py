@@ -1,18 +1,29 @@
 """Any object detector of the transformers library."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import expit, softmax
+from torch import nn
+from torchvision.ops import nms
 
+from mmcrmot.errors import InputError
 from mmcrmot.models import hub
 from mmcrmot.models.detectors.base import Detector, class_index
-from mmcrmot.models.images import Normaliser, resize
+from mmcrmot.models.detectors.collage import STRIDE, Collage
+from mmcrmot.models.detectors.detr_positions import CornerPositions
+from mmcrmot.models.detectors.focus import ChangeFocus
+from mmcrmot.models.runtime.base import Forward, Network, PixelModule
+from mmcrmot.models.runtime.samples import sample_pictures
+from mmcrmot.models.runtime.settings import model_settings
+from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame
+
+_REPEAT_IOU = 0.6
 
 
 @MODELS.register_module()
@@ -25,6 +36,10 @@ class TransformersDetector(Detector):
         max_upscale: small frames are enlarged by no more than this.
         min_score: weaker boxes are dropped.
         confident_score: weaker boxes can continue a track but not start one.
+        backend: what runs the network; by default PyTorch.
+        focus: narrows each look on a CPU. Other devices take whole frames, in batches.
+        canvas: for DETR only, the least (width, height) at which it places boxes well. A smaller
+            input is treated as a corner of that. With DETR, `focus` needs (352, 352) or so.
     """
 
     def __init__(
@@ -35,6 +50,9 @@ class TransformersDetector(Detector):
         max_upscale: float = 1.5,
         min_score: float = 0.3,
         confident_score: float = 0.5,
+        backend: dict | None = None,
+        focus: dict | None = None,
+        canvas: Sequence[int] | None = None,
     ) -> None:
         super().__init__()
         self.model = model
@@ -43,46 +61,80 @@ class TransformersDetector(Detector):
         self.max_upscale = max_upscale
         self.min_score = min_score
         self.confident_score = confident_score
+        self.backend = build_backend(backend)
+        self.focus: ChangeFocus | None = MODELS.build(focus) if focus else None
+        self.canvas = [side // STRIDE * STRIDE for side in canvas or (0, 0)]
 
     def fingerprint(self) -> str:
-        return hub.model_fingerprint(self.model)
+        return hub.model_fingerprint(self.model) + self.backend.tag(self.device)
 
     @cached_property
-    def _processor(self) -> Any:
-        from transformers import AutoImageProcessor
+    def _classes(self) -> dict[int, str]:
+        return {int(key): name for key, name in model_settings(self.model)["id2label"].items()}
 
-        return hub.load_pretrained(AutoImageProcessor, self.model)
-
-    @cached_property
-    def _network(self) -> Any:
+    def _load(self) -> nn.Module:
         from transformers import AutoModelForObjectDetection
 
         network = hub.load_network(AutoModelForObjectDetection, self.model)
-        return network.to(self.device, memory_format=torch.channels_last)
+        if any(self.canvas):
+            if network.config.model_type != "detr":
+                raise InputError(f"{self.model} is not a DETR; set the detector's canvas to None")
+            body = network.model
+            body.position_embedding = CornerPositions(body.position_embedding, self.canvas)
+        return PixelModule(network, self.model, ("logits", "pred_boxes"))
 
     @cached_property
-    def _normalise(self) -> Normaliser:
-        return hub.load_normaliser(self.model)
+    def _forward(self) -> Forward:
+        samples = partial(sample_pictures, (320, 256), (256, 288))
+        network = Network(self.model, f"detector on {self.canvas}", self._load, samples)
+        return self.backend.load(network, self.device)
+
+    def forget(self) -> None:
+        if self.focus:
+            self.focus.forget()
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
+        if self.focus and self.device.type == "cpu":
+            return [self._detect_focused(frame, self.focus) for frame in frames]
         results = []
-        for _, same_size in groupby(frames, key=lambda frame: frame.image.shape):
-            results += self._detect_batch(list(same_size))
+        for (height, width, _), group in groupby(frames, key=lambda frame: frame.image.shape):
+            batch = list(group)
+            results += self._look(batch, Collage.of_frame(width, height, self._scale(batch[0])))
         return results
 
-    def _detect_batch(self, frames: list[Frame]) -> list[Detections]:
-        target = class_index(self.target, self._network.config.id2label, self.model)
-        height, width = frames[0].image.shape[:2]
-        scale = min((self.input_pixels / (width * height)) ** 0.5, self.max_upscale)
-        size = [max(round(side * scale / 32), 1) * 32 for side in (width, height)]
-        batch = self._normalise([resize(frame.image, *size) for frame in frames], self.device)
-        found = self._processor.post_process_object_detection(
-            self._network(pixel_values=batch), self.min_score, [(height, width)] * len(frames)
-        )
+    def _scale(self, frame: Frame) -> float:
+        height, width = frame.image.shape[:2]
+        return min((self.input_pixels / (width * height)) ** 0.5, self.max_upscale)
+
+    def _detect_focused(self, frame: Frame, focus: ChangeFocus) -> Detections:
+        collage = focus.plan(frame, self._scale(frame))
+        found = self._look([frame], collage)[0] if collage else Detections.build([], [], [])
+        focus.note(frame, found.boxes)
+        return found
+
+    def _look(self, frames: list[Frame], collage: Collage) -> list[Detections]:
+        corners, scores = self._predict(np.stack([collage.paint(frame.image) for frame in frames]))
         results = []
-        for frame, objects in zip(frames, found, strict=True):
-            wanted = objects["labels"] == target
-            boxes, scores = (objects[key][wanted].cpu().numpy() for key in ("boxes", "scores"))
-            confident = np.greater_equal(scores, self.confident_score)
-            results.append(Detections.build(frame.view, frame.number, boxes, scores, confident))
+        for frame, own_corners, own_scores in zip(frames, corners, scores, strict=True):
+            boxes, sound = collage.to_frame(own_corners)
+            confident = own_scores >= self.confident_score
+            found = Detections.build(frame.view, frame.number, boxes, own_scores, confident)
+            found = found[sound & (own_scores > self.min_score)]
+            if np.less(collage.size, self.canvas).any():
+                # Queries that serve the absent part of the canvas repeat their neighbours' boxes.
+                kept = nms(torch.tensor(found.boxes), torch.tensor(found.scores), _REPEAT_IOU)
+                found = found[kept.numpy()]
+            results.append(found)
         return results
+
+    def _predict(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Boxes (N, Q, 4) in the images' pixels, and the target's scores (N, Q)."""
+        target = class_index(self.target, self._classes, self.model)
+        logits, boxes = self._forward(images)
+        if logits.shape[-1] > len(self._classes):  # the classes compete, and the last is "nothing"
+            scores = softmax(logits, -1)[..., target] * (logits[..., :-1].argmax(-1) == target)
+        else:
+            scores = expit(logits[..., target])
+        centres, sizes = boxes[..., :2], boxes[..., 2:]
+        corners = np.concatenate([centres - sizes / 2, centres + sizes / 2], axis=-1)
+        return corners * np.tile(np.maximum(images.shape[2:0:-1], self.canvas), 2), scores

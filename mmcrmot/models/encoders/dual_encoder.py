@@ -1,18 +1,23 @@
 """SigLIP-style models, which put pictures and sentences in one space."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
-from torch.nn.functional import normalize
+from tokenizers import Tokenizer
+from torch import Tensor, nn
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import atomic_path
 from mmcrmot.io.digests import value_digest
 from mmcrmot.models import hub
-from mmcrmot.models.images import Normaliser, resize
+from mmcrmot.models.images import resize
+from mmcrmot.models.runtime.base import Forward, Network, unit_rows
+from mmcrmot.models.runtime.samples import SAMPLE_SENTENCES, sample_pictures
+from mmcrmot.models.runtime.settings import model_settings
+from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.models.stage import Stage
 from mmcrmot.paths import cache_dir
 from mmcrmot.progress import progress
@@ -21,77 +26,134 @@ from mmcrmot.registry import MODELS
 _TEXTS_PER_BATCH = 16
 
 
-@MODELS.register_module()
-class DualEncoder(Stage):
-    """A frozen hub model or folder. It loads when first used, and stays out of checkpoints."""
+class _Tower(nn.Module):
+    """One half of a dual encoder, with the other half dropped."""
 
-    def __init__(self, model: str) -> None:
-        super().__init__()
-        self.model = model
-
-    def fingerprint(self) -> str:
-        return hub.model_fingerprint(self.model)
-
-    @cached_property
-    def _config(self) -> Any:
-        from transformers import AutoConfig
-
-        return hub.load_pretrained(AutoConfig, self.model)
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        from transformers import AutoTokenizer
-
-        return hub.load_pretrained(AutoTokenizer, self.model)
-
-    @cached_property
-    def _network(self) -> Any:
+    def __init__(self, model: str, other_half: str) -> None:
         from transformers import AutoModel
 
-        return hub.load_network(AutoModel, self.model).to(self.device)
+        super().__init__()
+        self.network = hub.load_network(AutoModel, model)
+        delattr(self.network, other_half)
+
+
+class _ImageTower(_Tower):
+    def __init__(self, model: str) -> None:
+        super().__init__(model, "text_model")
+        self.normaliser = hub.load_normaliser(model)
+
+    def forward(self, images: Tensor) -> tuple[Tensor]:
+        pixels = self.normaliser.scale(images)
+        return (self.network.get_image_features(pixel_values=pixels).pooler_output,)
+
+
+class _TextTower(_Tower):
+    def __init__(self, model: str) -> None:
+        super().__init__(model, "vision_model")
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor]:
+        return (self.network.get_text_features(input_ids=tokens).pooler_output,)
+
+
+@MODELS.register_module()
+class DualEncoder(Stage):
+    """A frozen hub model or folder. Each half loads when first used, and stays out of checkpoints.
+
+    Args:
+        model: a hub name or a folder.
+        backend: what runs both halves; by default PyTorch.
+    """
+
+    def __init__(self, model: str, backend: dict | None = None) -> None:
+        super().__init__()
+        self.model = model
+        self.backend = build_backend(backend)
+
+    def fingerprint(self) -> str:
+        """The same on every device, so that an index can be asked wherever it is taken."""
+        return hub.model_fingerprint(self.model) + self.backend.settings_tag
 
     @cached_property
-    def _normalise(self) -> Normaliser:
-        return hub.load_normaliser(self.model)
+    def _settings(self) -> dict[str, Any]:
+        return model_settings(self.model)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        folder = hub.model_folder(self.model)
+        try:
+            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            pad = json.loads((folder / "tokenizer_config.json").read_bytes())["pad_token"]
+        except Exception as error:  # tokenizers raises nothing narrower
+            raise InputError(
+                f"{self.model} needs a tokenizer.json, and a pad_token in its tokenizer_config.json"
+            ) from error
+        tokenizer.no_truncation()
+        pad_id = tokenizer.token_to_id(pad["content"] if isinstance(pad, dict) else pad)
+        tokenizer.enable_padding(pad_id=pad_id, length=self._max_tokens)
+        return tokenizer
+
+    @property
+    def _max_tokens(self) -> int:
+        return self._settings["text_config"]["max_position_embeddings"]
+
+    @property
+    def _image_size(self) -> tuple[int, int]:
+        side = self._settings["vision_config"]["image_size"]
+        return side, side
+
+    @cached_property
+    def _image_forward(self) -> Forward:
+        network = Network(
+            self.model,
+            "images",
+            lambda: _ImageTower(self.model),
+            lambda: sample_pictures(self._image_size),
+        )
+        return self.backend.load(network, self.device)
+
+    @cached_property
+    def _text_forward(self) -> Forward:
+        network = Network(
+            self.model,
+            "texts",
+            lambda: _TextTower(self.model),
+            lambda: [np.array(self._tokens(text)[: self._max_tokens]) for text in SAMPLE_SENTENCES],
+        )
+        return self.backend.load(network, self.device)
+
+    def _tokens(self, text: str) -> list[int]:
+        # These models were trained on lower-case text, padded to their full length.
+        return self._tokenizer.encode(text.lower()).ids
 
     def check_texts(self, texts: Sequence[str]) -> None:
         for text in texts:
-            self._tokenise(text)
+            if (count := len(self._tokens(text))) > self._max_tokens:
+                raise InputError(
+                    f'the sentence "{text[:40]}..." has {count} tokens, but {self.model} reads '
+                    f"at most {self._max_tokens}; shorten it"
+                )
 
-    def _tokenise(self, text: str) -> list[int]:
-        # These models were trained on lower-case text, padded to their full length.
-        limit = self._config.text_config.max_position_embeddings
-        tokens = self._tokenizer(text.lower(), padding="max_length", max_length=limit).input_ids
-        if len(tokens) > limit:
-            raise InputError(
-                f'the sentence "{text[:40]}..." has {len(tokens)} tokens, but {self.model} reads '
-                f"at most {limit}; shorten it"
-            )
-        return tokens
-
-    @torch.no_grad()
     def encode_images(self, crops: Sequence[np.ndarray]) -> np.ndarray:
         """RGB uint8 crops, each squashed to the model's square, to (N, D) unit vectors."""
-        side = self._config.vision_config.image_size
-        batch = self._normalise([resize(crop, side, side) for crop in crops], self.device)
-        features = self._network.get_image_features(pixel_values=batch).pooler_output
-        return normalize(features.float()).cpu().numpy()
+        (features,) = self._image_forward(np.stack([resize(c, *self._image_size) for c in crops]))
+        return unit_rows(features)
 
-    @torch.no_grad()
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         """At least one sentence to (N, D) unit vectors."""
-        tokens = torch.tensor([self._tokenise(text) for text in texts], device=self.device)
+        self.check_texts(texts)
+        forward, tokens = self._text_forward, np.array([self._tokens(text) for text in texts])
         features = []
         slow = len(texts) > 2 * _TEXTS_PER_BATCH
         with progress("Reading phrases", len(texts) * slow, "phrase") as advance:
-            for batch in tokens.split(_TEXTS_PER_BATCH):
-                features.append(self._network.get_text_features(input_ids=batch).pooler_output)
-                advance(len(batch))
-        return normalize(torch.cat(features).float()).cpu().numpy()
+            for start in range(0, len(texts), _TEXTS_PER_BATCH):
+                features += forward(tokens[start : start + _TEXTS_PER_BATCH])
+                advance(len(features[-1]))
+        return unit_rows(np.concatenate(features))
 
     def encode_fixed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """`encode_texts` for the library's own phrase lists, cached on disk across runs."""
-        path = cache_dir() / "phrases" / f"{value_digest(self.fingerprint(), texts)}.npy"
+        arithmetic = hub.model_fingerprint(self.model) + self.backend.tag(self.device)
+        path = cache_dir() / "phrases" / f"{value_digest(arithmetic, texts)}.npy"
         if not path.exists():
             with atomic_path(path) as partial, partial.open("wb") as file:
                 np.save(file, self.encode_texts(texts))

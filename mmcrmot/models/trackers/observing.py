@@ -1,6 +1,7 @@
 """The pass over the videos: decode, detect, embed, and store what was seen."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -39,14 +40,20 @@ def observe(
     index.drop_chunks_from(chunks)
     if not (steps := scheduler.next_steps(scene, latest)):
         return
-    with scene_readers(scene) as readers, progress("Detecting", scene.num_ticks) as advance:
+    with (
+        scene_readers(scene) as readers,
+        ThreadPoolExecutor(1) as decoder,
+        progress("Detecting", scene.num_ticks) as advance,
+    ):
         watchers = [CameraWatcher() for _ in scene.views]
         for view, number in last_seen.items():
             watchers[view].motion(readers[view].read(number))
         reached = 0
         while steps:
             latest = []
-            seen = _detect(readers, steps, detector, embedder)
+            detector.forget()
+            batches = _decode_ahead(decoder, readers, steps, detector.batch_size)
+            seen = _detect(batches, detector, embedder)
             for step in steps:
                 parts, camera = [], {}
                 for frame, part in islice(seen, len(step.frames)):
@@ -63,15 +70,25 @@ def observe(
             steps = scheduler.next_steps(scene, latest)
 
 
-def _detect(
-    readers: list[FrameReader], steps: list[Step], detector: Detector, embedder: Embedder | None
-) -> Iterator[tuple[Frame, Detections]]:
+def _decode_ahead(
+    decoder: Executor, readers: list[FrameReader], steps: list[Step], size: int
+) -> Iterator[list[Frame]]:
+    """The steps' frames in batches. Each is decoded while the caller works on the one before."""
     frames = (
         Frame(view, number, readers[view].read(number))
         for step in steps
         for view, number in sorted(step.frames.items())
     )
-    while batch := list(islice(frames, detector.batch_size)):
+    upcoming = decoder.submit(list, islice(frames, size))
+    while batch := upcoming.result():
+        upcoming = decoder.submit(list, islice(frames, size))
+        yield batch
+
+
+def _detect(
+    batches: Iterator[list[Frame]], detector: Detector, embedder: Embedder | None
+) -> Iterator[tuple[Frame, Detections]]:
+    for batch in batches:
         for frame, detections in zip(batch, detector.detect(batch), strict=True):
             order = np.argsort(-detections.scores, kind="stable")
             detections = detections[order[(box_sizes(detections.boxes[order]) > 0).all(1)]]

@@ -1,0 +1,67 @@
+"""The interface between stages and the engines that run their pretrained networks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mmcrmot.models import hub
+
+#: A batch to the network's outputs for it, each float32 with the batch as its first axis.
+Forward = Callable[[np.ndarray], list[np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Network:
+    """Part of a frozen model, described so that a back end need not load it.
+
+    Attributes:
+        model: a hub name or a folder.
+        part: tells the networks of one model apart.
+        load: gives a module on the CPU that maps one batch to a tuple of tensors.
+        samples: gives at least two typical inputs, without the batch axis, always the same. They
+            differ in length along each axis that may vary.
+    """
+
+    model: str
+    part: str
+    load: Callable[[], nn.Module]
+    samples: Callable[[], list[np.ndarray]]
+
+
+class Backend(ABC):
+    """Runs frozen networks."""
+
+    @abstractmethod
+    def tag(self, device: torch.device) -> str:
+        """Names the arithmetic used on this device. It is empty for PyTorch in float32."""
+
+    @property
+    def settings_tag(self) -> str:
+        """Names the back end and its settings alone, so that it is the same on every machine."""
+        return ""
+
+    @abstractmethod
+    def load(self, network: Network, device: torch.device) -> Forward:
+        """Make the network ready to run."""
+
+
+class PixelModule(nn.Module):
+    """A transformers image model that takes RGB uint8, (N, H, W, 3), and gives named outputs."""
+
+    def __init__(self, network: nn.Module, model: str, outputs: tuple[str, ...]) -> None:
+        super().__init__()
+        self.network = network
+        self.normaliser = hub.load_normaliser(model)
+        self.outputs = outputs
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        result = self.network(pixel_values=self.normaliser.scale(images))
+        return tuple(result[name] for name in self.outputs)
+
+
+def unit_rows(features: np.ndarray) -> np.ndarray:
+    return nn.functional.normalize(torch.from_numpy(features)).numpy()

@@ -1,0 +1,146 @@
+"""Networks converted once for OpenVINO, and kept in the cache."""
+
+import shutil
+import warnings
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock
+
+from mmcrmot.errors import InputError
+from mmcrmot.io.atomic import atomic_path
+from mmcrmot.io.digests import value_digest
+from mmcrmot.models import hub
+from mmcrmot.models.runtime.base import Forward, Network
+from mmcrmot.models.runtime.torch_backend import TorchBackend
+from mmcrmot.paths import cache_dir
+from mmcrmot.progress import progress
+from mmcrmot.registry import MODELS
+
+# Raise this whenever conversion, calibration or a stage's module changes what is computed.
+_RECIPE = 1
+
+
+@MODELS.register_module()
+class OpenVINOBackend(TorchBackend):
+    """OpenVINO on the CPU. On other devices, and where it is not installed, PyTorch does the work.
+
+    Args:
+        int8: run convolutions and large linear layers on 8-bit integers.
+    """
+
+    def __init__(self, int8: bool = True) -> None:
+        self.int8 = int8
+
+    @property
+    def settings_tag(self) -> str:
+        return "openvino-int8" if self.int8 else "openvino-float32"
+
+    def tag(self, device: torch.device) -> str:
+        if not _serves(device):
+            return super().tag(device)
+        return f"{self.settings_tag}-{version('openvino')}-{_RECIPE}"
+
+    def load(self, network: Network, device: torch.device) -> Forward:
+        if not _serves(device):
+            return super().load(network, device)
+        key = value_digest(hub.model_fingerprint(network.model), network.part, self.tag(device))
+        path = cache_dir() / "openvino" / f"{key}.xml"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock")):
+                if not path.exists():  # another run may have made it meanwhile
+                    with progress(f"Converting {network.model}, once", 1, "network") as advance:
+                        _save(self._convert(network), path)
+                        advance(1)
+        try:
+            return _compile(path)
+        except RuntimeError as error:
+            raise InputError(f"{path} cannot be loaded; delete it and run again") from error
+
+    def _convert(self, network: Network) -> Any:
+        from mmcrmot.models.runtime.quantisation import quantise
+
+        module, samples = network.load().eval(), network.samples()
+        try:
+            graph = _trace(module, samples)
+            _check(graph, module, samples[1][None])
+        except Exception as error:  # OpenVINO's conversion errors have no narrower base
+            raise InputError(
+                f"OpenVINO cannot run {network.model}; set its stage's backend to None"
+            ) from error
+        if self.int8:
+            quantise(graph, samples, _compile)
+        return graph
+
+
+def _serves(device: torch.device) -> bool:
+    return device.type == "cpu" and find_spec("openvino") is not None
+
+
+def _trace(module: torch.nn.Module, samples: list[np.ndarray]) -> Any:
+    """The module's graph, for one input at a time."""
+    from mmcrmot.compat.quiet_openvino import ov
+
+    # isort: split
+    # `ov.convert_model` does the same, but reports it if the caller has loaded the telemetry.
+    from openvino._offline_transformations import apply_moc_transformations
+    from openvino.frontend.pytorch.ts_decoder import TorchScriptPythonDecoder
+
+    with warnings.catch_warnings(action="ignore"), hub.quiet_transformers(), torch.no_grad():
+        traced = TorchScriptPythonDecoder(
+            module,
+            example_input=(torch.from_numpy(samples[0][None]),),
+            trace_kwargs={"check_trace": False},
+        )
+    frontend = ov.frontend.FrontEndManager().load_by_framework("pytorch")
+    source = frontend.load(traced)
+    (place,) = source.get_inputs()
+    axes = zip(*(sample.shape for sample in samples), strict=True)
+    shape = [1, *(lengths[0] if len(set(lengths)) == 1 else -1 for lengths in axes)]
+    source.set_partial_shape(place, ov.PartialShape(shape))
+    source.set_element_type(place, ov.Type(samples[0].dtype))
+    graph = frontend.convert(source)
+    apply_moc_transformations(graph, False)  # folds constants and batch norms
+    return graph
+
+
+@torch.no_grad()
+def _check(graph: Any, module: torch.nn.Module, batch: np.ndarray) -> None:
+    """A trace can hold on to its example's size or branches, so try another input."""
+    for got, wanted in zip(_compile(graph)(batch), module(torch.from_numpy(batch)), strict=True):
+        if not np.median(np.abs(got - wanted.numpy())) <= 0.01 * wanted.abs().median():
+            raise ValueError("the converted network computes something else")
+
+
+def _save(graph: Any, path: Path) -> None:
+    from mmcrmot.compat.quiet_openvino import ov
+
+    with TemporaryDirectory(dir=path.parent) as folder:
+        ov.save_model(graph, Path(folder, path.name), compress_to_fp16=False)
+        for file in (path.with_suffix(".bin"), path):  # the .xml says that both are whole
+            with atomic_path(file) as partial:
+                shutil.move(Path(folder, file.name), partial)
+
+
+def _compile(graph: Any) -> Forward:
+    """`graph` is a model or its file."""
+    from mmcrmot.compat.quiet_openvino import ov
+
+    settings = {
+        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "INFERENCE_PRECISION_HINT": "f32",  # some processors would choose bfloat16
+        "ENABLE_CPU_PINNING": False,  # two runs at once would share the same cores
+    }
+    request = ov.Core().compile_model(graph, "CPU", settings).create_infer_request()
+
+    def forward(batch: np.ndarray) -> list[np.ndarray]:
+        results = [request.infer(item[None]).to_tuple() for item in batch]
+        return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+
+    return forward

@@ -1,0 +1,33 @@
+"""Networks run by PyTorch."""
+
+import numpy as np
+import torch
+
+from mmcrmot.models.runtime.base import Backend, Forward, Network
+from mmcrmot.registry import MODELS
+
+
+@MODELS.register_module()
+class TorchBackend(Backend):
+    """Half precision on CUDA, and float32 elsewhere. A batch crosses to the device once."""
+
+    def tag(self, device: torch.device) -> str:
+        return "float16" if device.type == "cuda" else ""
+
+    def load(self, network: Network, device: torch.device) -> Forward:
+        module = network.load().to(device)
+        for weight in module.parameters():
+            if weight.ndim == 4:
+                weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+
+        @torch.no_grad()
+        def forward(batch: np.ndarray) -> list[np.ndarray]:
+            with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+                outputs = module(torch.from_numpy(batch).to(device))
+            return [output.float().cpu().numpy() for output in outputs]
+
+        return forward
+
+
+def build_backend(config: dict | None) -> Backend:
+    return MODELS.build(config) if config else TorchBackend()
