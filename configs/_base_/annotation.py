@@ -1,6 +1,9 @@
-# The vocabulary of `mmcrmot annotate`. The eight attributes take CRTrack's values, unless this
-# sets `colours`, `headwear`, `held_items`, `transport` or `verbs` (see `AttributeSchema`).
-schema = dict()
+# The vocabulary of `mmcrmot annotate`. The eight attributes take CRTrack's values, except where
+# this sets `colours`, `headwear`, `held_items`, `transport` or `verbs` (see `AttributeSchema`).
+schema = dict(
+    # CRTrack has no brown, which would leave brown and beige clothes without a name.
+    colours="white black gray green pink red yellow blue orange purple brown".split(),  # noqa: SIM905
+)
 
 subject = "A person"
 

@@ -1,5 +1,6 @@
 """`paraphrases.csv`: other wordings of each description, from a language model."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +11,6 @@ from mmcrmot.annotation.meaning import MeaningCheck
 from mmcrmot.errors import InputWarning
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.labels import sentence_key
 from mmcrmot.io.sheets import Row, read_sheet, sheet_text
 from mmcrmot.progress import progress
 
@@ -69,19 +69,23 @@ def paraphrases_text(
     sentences: Sequence[str], model: LanguageModel, check: MeaningCheck, count: int, cache: Path
 ) -> tuple[str, int]:
     """A sheet of `count` rewrites of each sentence, and how many of them pass the check."""
-    rows, seen = [], set(map(sentence_key, sentences))
+    rows, seen = [], set(map(_wording, sentences))
     for original, rewrite in _rewrites(sentences, model, count, cache):
         reason = check.difference(original, rewrite) if rewrite else "empty reply"
-        if not reason and sentence_key(rewrite) in seen:
+        if not reason and _wording(rewrite) in seen:
             reason = "repeats another sentence"
         if not reason:
-            seen.add(sentence_key(rewrite))
+            seen.add(_wording(rewrite))
         cells = original, rewrite, "no" if reason else "yes", reason, model.name
         rows.append(dict(zip(_COLUMNS, cells, strict=True)))
     if empty := sum(not row["sentence"] for row in rows):
         message = f"{empty} of the model's replies were empty; run the step again to retry them"
         warnings.warn(message, InputWarning, stacklevel=2)
     return sheet_text(_COLUMNS, rows), sum(not row["reason"] for row in rows)
+
+
+def _wording(sentence: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", sentence.casefold()))
 
 
 def _rewrites(

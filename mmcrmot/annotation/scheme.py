@@ -56,17 +56,24 @@ class Scheme:
         """`origin` names the file in errors."""
         try:
             return cls(**settings)
-        except (AttributeError, TypeError, ValueError, InputError) as error:
-            raise InputError(f"{origin} is not a vocabulary: {error}") from None
+        except InputError as error:
+            raise InputError(f"{origin}: {error}") from None
+        except (AttributeError, TypeError, ValueError) as error:
+            raise InputError(f"{origin} is not a valid vocabulary: {error}") from None
 
     def _check(self) -> None:
+        if not isinstance(self.subject, str) or not self.subject.strip():
+            raise InputError('the subject must be words such as "A person"')
+        if not isinstance(self.schema.verbs, Mapping):
+            raise InputError("verbs must give a verb for each held item that has its own")
         for name, values in self.states.items():
             if not re.fullmatch("[a-z]+(_[a-z]+)*", name) or "color" in name:
                 raise InputError(f"name the state {name!r} in lower-case letters, without 'color'")
             if name in (*_EIGHT, *_BOOKKEEPING.split()):
                 raise InputError(f"the state {name!r} has the name of another column")
             for value, wordings in values.items():
-                if isinstance(wordings, str) or not wordings or not all(map(str.strip, wordings)):
+                listed = isinstance(wordings, list | tuple) and wordings
+                if not listed or not all(map(str.strip, wordings)):
                     raise InputError(f"the state {value!r} needs a list of wordings")
         for name, words in self.words.items():
             if not words or any(word != word.casefold().strip() or not word for word in words):

@@ -60,7 +60,7 @@ class Workspace:
     def scheme(self) -> Scheme:
         settings = read_json(self._made(self.vocabulary, "attributes"))
         if not isinstance(settings, dict) or type(settings.get("format_version")) is not int:
-            raise InputError(f"{self.vocabulary} is not a vocabulary: it has no format_version")
+            raise InputError(f"{self.vocabulary} needs a whole number as its format_version")
         check_version(self.vocabulary, settings.pop("format_version"))
         return Scheme.from_settings(settings, self.vocabulary)
 

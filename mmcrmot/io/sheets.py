@@ -47,7 +47,7 @@ class Row:
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
-    return get_close_matches(word[:100], list(valid), n=1, cutoff=0)[0]
+    return get_close_matches(word[:100].casefold(), list(valid), n=1, cutoff=0)[0]
 
 
 def check_version(path: Path, version: int) -> None:
@@ -112,7 +112,7 @@ def _split(text: str, mark: str) -> list[list[str]]:
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(cell.split()).removeprefix("'")
+    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", cell).split()).removeprefix("'")
 
 
 def _column_name(cell: str) -> str:

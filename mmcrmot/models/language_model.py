@@ -8,7 +8,8 @@ import torch
 from mmcrmot.annotation.paraphrases import MAX_REPLY_TOKENS, TEMPERATURE, Messages
 from mmcrmot.models import hub
 
-_LABELS = {"system": "", "user": "\nSentence: ", "assistant": "Rewritten: "}
+# For models with no chat template. FLAN-T5 follows bare examples best.
+_TURNS = {"system": "", "user": "Q: {}\nA:", "assistant": " {}\n\n"}
 
 
 class LocalLanguageModel:
@@ -43,8 +44,7 @@ class LocalLanguageModel:
                 messages, add_generation_prompt=True, return_tensors="pt"
             )
         else:
-            lines = [_LABELS[message["role"]] + message["content"] for message in messages]
-            text = "\n".join([*lines, _LABELS["assistant"].strip()])
+            text = "".join(_TURNS[turn["role"]].format(turn["content"]) for turn in messages)
             prompt = tokenizer(text, return_tensors="pt", return_token_type_ids=False)
         with torch.random.fork_rng(), hub.quiet_transformers():
             torch.manual_seed(seed)
