@@ -11,21 +11,21 @@ Calibration = Mapping[str, Sequence[float]]
 
 #: Fitted by tools/fit_scorer.py, for google/siglip2-base-patch16-224.
 SIGLIP2_BASE: Calibration = {
-    "colour": (1.5, 2.0),
-    "small colour": (1.0, 3.0),
-    "legwear": (1.5, 2.0),
-    "garment": (1.0, 3.0),
-    "outfit": (1.0, 2.0),
-    "pattern": (1.0, 2.0),
-    "headwear": (1.0, 2.0),
-    "item": (1.0, 2.0),
-    "gender": (1.5, 2.0),
-    "age": (1.0, 2.0),
-    "denial": (1.5, 0.5),
-    "gist": (2.0, 0.0),
-    "rivalry": (1.0, 3.0),
+    "colour": (1.07, 2.66),
+    "small colour": (1.62, 1.92),
+    "legwear": (1.18, 1.59),
+    "garment": (1.46, 1.99),
+    "outfit": (1.43, 1.2),
+    "pattern": (1.6, 0.61),
+    "headwear": (1.2, 2.0),
+    "item": (1.31, 3.37),
+    "gender": (1.92, 1.45),
+    "age": (1.25, 1.84),
+    "denial": (1.29, 2.01),
+    "gist": (1.44, 2.13),
+    "rivalry": (0.77, 3.35),
 }
-# With words that no check covers, the gist must carry the decision. These are set, not fitted: it
+# When no check covers a sentence, the gist must carry the decision. These are set, not fitted: it
 # has to stand 1.2 deviations above stock sentences, and within 2 points of the best identity's.
 _UNREAD: Calibration = {"gist": (4.0, -4.8), "rivalry": (1.5, 3.0)}
 

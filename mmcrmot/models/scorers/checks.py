@@ -10,7 +10,13 @@ _SHADED = [f"{shade} {name}" for name in ("blue", "green", "gray") for shade in 
 _COLOURS = (*_BASIC, *_SHADED, "dark red")
 _HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")
 _SHADES = {"dark": ("black", "brown"), "light": ("white", "beige", "blonde")}
-_NEIGHBOURS = {"brown": ["brown", "beige"], "black": ["dark gray"], "white": ["light gray"]}
+# "Dark blue" also fits black clothes, so it is no evidence of blue.
+_NEIGHBOURS = {
+    "blue": ["dark blue"],
+    "brown": ["brown", "beige"],
+    "black": ["dark gray"],
+    "white": ["light gray"],
+}
 _OF_ANY_SHADE = ("gray", "blue", "green", "purple", "pink")
 
 _PART_OF = {
@@ -34,15 +40,15 @@ _TOPS = ("jacket", "sweater", "hoodie", "shirt", "t-shirt", "vest")
 _COVERS = {
     "trousers": ("jeans", "leggings"),
     "leggings": ("trousers",),
-    "jacket": ("hoodie", "sweater"),
+    "jacket": ("hoodie",),
     "sweater": ("hoodie",),
-    "hoodie": ("jacket",),
     "shirt": ("t-shirt",),
     "t-shirt": ("shirt",),
     "hat": ("cap",),
     "cap": ("hat",),
     "bag": ("handbag", "backpack", "plastic bag"),
 }
+_CONFUSED = {"jacket": ("sweater",), "sweater": ("jacket",), "hoodie": ("sweater",)}
 _BARE_HEAD = ("a person with short hair", "a person with long hair", "a bald person")
 _NOTHING = ("a person", "a person walking", "a person standing")
 _PEOPLE = {
@@ -86,7 +92,7 @@ class Reading:
 
     Attributes:
         gist: what to match as a whole, without any denial; None if the clauses say it all.
-        understood: whether every word found a place in the clauses.
+        understood: whether the clauses can carry the decision, rather than the gist alone.
     """
 
     clauses: tuple[Clause, ...]
@@ -109,7 +115,7 @@ def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
             options.append(checks or ((_presence(option, stock),) if mention.negated else ()))
         if all(options):
             clauses.append(Clause(tuple(options), mention.negated))
-    understood = not description.unknown and bool(description.mentions)
+    understood = bool(description.features or (description.target and not description.unknown))
     return Reading(tuple(clauses), _gist(text, description), understood)
 
 
@@ -147,7 +153,9 @@ def _feature_checks(mention: Mention, stock: bool, vocabulary: Vocabulary) -> It
             phrases = {noun: _having(Mention(mention.kind, noun)) for noun in nouns}
             covered = (mention.noun, *_COVERS.get(mention.noun, ()))
             kind = "legwear" if mention.kind is Kind.BOTTOM else "garment"
-            yield _choice(kind, _PART_OF[mention.kind], phrases, covered)
+            yield _choice(
+                kind, _PART_OF[mention.kind], phrases, covered, _CONFUSED.get(mention.noun, ())
+            )
     elif mention.noun not in ("clothes", "hair", "shoes", "sneakers"):
         yield _presence(mention, stock)
 
@@ -210,7 +218,7 @@ def _colour_checks(mention: Mention, stock: bool) -> Iterator[Check]:
         stated = [_matching(colour, names) for colour in mention.colours]
         for colour, accepted in zip(mention.colours, stated, strict=True):
             # In "red and blue", neither colour speaks against the other.
-            neutral = [name for others in stated for name in others] + _near(colour)
+            neutral = [name for others in stated for name in others] + _near(colour, kind)
             large = kind in (Kind.TOP, Kind.BOTTOM) and len(stated) == 1
             if accepted and set(names) - set(neutral):
                 part = _PART_OF.get(kind, "whole")
@@ -219,7 +227,7 @@ def _colour_checks(mention: Mention, stock: bool) -> Iterator[Check]:
 
 
 def _matching(colour: Colour, names: Iterable[str]) -> list[str]:
-    """The names that a stated colour covers: "blue" covers "dark blue", but not the reverse."""
+    """The names that a stated colour covers: "green" covers "dark green", but not the reverse."""
     if colour.name is None:
         own = _SHADES.get(colour.shade or "", ())
         return [name for name in names if name in own or name.startswith(f"{colour.shade} ")]
@@ -230,13 +238,17 @@ def _matching(colour: Colour, names: Iterable[str]) -> list[str]:
         return [special]
     shades = [colour.shade] if colour.shade else ["light", "dark"]
     wanted = [colour.name, *(f"{shade} {colour.name}" for shade in shades)]
-    return [name for name in names if name in wanted]
+    return [name for name in names if name in wanted and (colour.shade or name != "dark blue")]
 
 
-def _near(colour: Colour) -> list[str]:
+def _near(colour: Colour, kind: Kind) -> list[str]:
     """Names that neither confirm nor rule out a stated colour."""
     if colour.name is None:
         return list(_OF_ANY_SHADE)
+    if kind is Kind.HAIR:
+        return ["gray", "white"] if colour.name in ("gray", "white") else []
+    if colour.shade == "light" and colour.name != "brown":
+        return []
     return _NEIGHBOURS.get(colour.name, [])
 
 
