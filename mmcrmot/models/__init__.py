@@ -8,12 +8,14 @@ from mmcrmot.models.detectors import (  # noqa: F401
     transformers_detector,
 )
 from mmcrmot.models.embedders import colour, pretrained  # noqa: F401
-from mmcrmot.models.encoders import dual_encoder  # noqa: F401
+from mmcrmot.models.encoders import dual_encoder, part_encoder  # noqa: F401
 from mmcrmot.models.losses import centernet as centernet_loss  # noqa: F401
 from mmcrmot.models.losses import identity, learned_weights, referring  # noqa: F401
 from mmcrmot.models.necks import dla_up, top_down  # noqa: F401
+from mmcrmot.models.runtime import openvino_backend, torch_backend  # noqa: F401
 from mmcrmot.models.scorers import (  # noqa: F401
     aptm_scorer,
+    attribute_scorer,
     fused_dual_encoder,
     fusion,
     prompts,
