@@ -6,8 +6,8 @@ from mmcrmot.structures import Scene, Tracks, View
 from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.tracking.sightings import Sightings
 
-_PLACE_SECONDS, _SIZE_SECONDS = 0.25, 0.6  # of smoothing
-_MAX_GAP, _MAX_GAP_AT_EDGE = 4.0, 1.0  # seconds
+_PLACE_SECONDS, _SIZE_SECONDS = 0.3, 0.8  # of smoothing
+_MAX_GAP, _MAX_GAP_AT_EDGE = 6.0, 0.8  # seconds
 
 
 def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray) -> Tracks:

@@ -8,13 +8,13 @@ from mmcrmot.structures.boxes import box_centres
 from mmcrmot.tracking.groups import group_means
 from mmcrmot.tracking.sightings import Sightings
 
-_MEMORY = 0.6  # seconds over which a tracklet's speed is judged
+_MEMORY = 0.8  # seconds over which a tracklet's speed is judged
 _JITTER = 0.04  # of a clear box's centre
 _SPEED = np.array([0.7, 0.35])  # the spread of speeds across and up the picture, per second
-_SWERVE = np.array([0.06, 0.015])  # the variance that a speed gains each second
+_SWERVE = np.array([0.04, 0.01])  # the variance that a speed gains each second
 _SIZE_JITTER, _SIZE_DRIFT = 0.06, 0.08  # of the log size; per second
 _TAILS = 4  # Student's degrees of freedom
-_STRANGERS = 0.05  # density of unrelated tracklet starts, per square body height
+_STRANGERS = 0.25  # density of unrelated tracklet starts, per square body height
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,19 +52,19 @@ def tips_at(seen: Sightings, tracks: np.ndarray, rows: np.ndarray) -> Tips:
     weights = novelty * nearness(seen, tracks, rows, _MEMORY) ** 2 / (_JITTER * doubt) ** 2
     centres = box_centres(seen.steady_boxes)
     moved = centres - centres[rows][tracks]
-    columns = np.column_stack([lag, lag**2, moved, lag[:, None] * moved, np.log(seen.sizes), doubt])
+    columns = np.column_stack([lag, lag**2, moved, lag[:, None] * moved, doubt, np.log(seen.sizes)])
     means, total = group_means(tracks, columns, weights), np.bincount(tracks, weights)[:, None]
     mean_lag, mean_moved = means[:, :1], means[:, 2:4]
     speed_variances = 1 / (total * np.maximum(means[:, 1:2] - mean_lag**2, 0) + _SPEED**-2)
     speeds = total * (means[:, 4:6] - mean_lag * mean_moved) * speed_variances
     return Tips(
         rows,
-        np.exp(means[:, 6]),
+        np.exp(means[:, 7]),
         centres[rows] + mean_moved - mean_lag * speeds,
         speeds,
-        1 / total + mean_lag**2 * speed_variances + (_JITTER * means[:, 7:]) ** 2 / 2,
+        1 / total + mean_lag**2 * speed_variances + (_JITTER * means[:, 6:7]) ** 2 / 2,
         speed_variances + _SWERVE * _MEMORY / 2,
-        means[:, 7],
+        means[:, 6],
     )
 
 

@@ -5,16 +5,15 @@ import numpy as np
 from mmcrmot.tracking.clustering import Links
 from mmcrmot.tracking.groups import (
     group_ends,
-    group_means,
     joined,
     margins,
     overlapping_pairs,
     relabel,
 )
-from mmcrmot.tracking.looks import fit_look_odds
+from mmcrmot.tracking.looks import fit_look_odds, mean_looks, sharpened
 from mmcrmot.tracking.sightings import Sightings
 
-_RETURN_COST = 2.0  # log odds
+_RETURN_COST = 1.0  # log odds
 _PIECE_SECONDS = 2.0
 
 
@@ -25,7 +24,7 @@ def recognise_returns(
     if not seen.looks.size:
         return identities, evidence
     views = [np.flatnonzero(seen.views == view) for view in np.unique(seen.views)]
-    parts = [seen[rows] for rows in views]
+    parts = [sharpened(seen[rows], relabel(identities[rows])) for rows in views]
     odds_in = [
         fit_look_odds(p, relabel(identities[r]), _PIECE_SECONDS)
         for p, r in zip(parts, views, strict=True)
@@ -41,14 +40,17 @@ def recognise_returns(
         for part, rows, look_odds in zip(parts, views, odds_in, strict=True):
             labels = identities[rows]
             looks = np.zeros((count, part.looks.shape[1]), np.float32)
-            looks[: labels.max() + 1] = group_means(labels, part.looks, part.look_weights)
-            clear = np.minimum(np.bincount(labels, part.look_weights, count) / 3, 1)
-            weight = np.minimum(clear[a], clear[b])
+            looks[: labels.max() + 1] = mean_looks(labels, part.looks, part.look_weights)
+            known = np.vecdot(looks, looks)
+            weight = known[a] * known[b]
             both = np.flatnonzero(weight)
-            total[both] += weight[both] * look_odds(looks[a[both]], looks[b[both]])
+            total[both] += look_odds(looks[a[both]], looks[b[both]])
             shared += weight
         # Views of one person agree partly for the same reasons, so they do not add up in full.
-        odds = total / np.sqrt(np.maximum(shared, 1)) - _RETURN_COST
+        odds = total / np.sqrt(np.maximum(shared, 1))
+        # The more people there are to choose from, the likelier that a stranger looks the same.
+        candidates = np.bincount(np.append(a, b), np.tile(np.minimum(shared, 1), 2))
+        odds -= _RETURN_COST + np.log(np.maximum(candidates[a], candidates[b]).clip(1))
         likely = odds > 0
         a, b, odds = a[likely], b[likely], odds[likely]
         if not len(a):

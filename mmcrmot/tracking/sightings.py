@@ -14,6 +14,7 @@ from mmcrmot.tracking.camera_motion import STILL
 
 _LOOK_SIZE = 128
 _DUPLICATE_IOU = 0.7
+_COVERED_WEIGHT = 0.05
 _EDGE = 0.006  # of the frame's size
 
 
@@ -66,7 +67,9 @@ class Sightings:
     @cached_property
     def look_weights(self) -> np.ndarray:
         """How far each crop shows its own person, whole."""
-        return (0.05 + self.clarity**3) * np.where(self.confident & ~self.cut.any(1), 1, 0.3)
+        return (_COVERED_WEIGHT + self.clarity**3) * np.where(
+            self.confident & ~self.cut.any(1), 1, 0.3
+        )
 
 
 def collect_sightings(

@@ -7,16 +7,17 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from mmcrmot.registry import TASK_UTILS
-from mmcrmot.tracking.groups import group_ends, group_means, joined, margins, pairs_within
-from mmcrmot.tracking.looks import LookOdds, fit_look_odds
+from mmcrmot.tracking.groups import group_ends, joined, margins, pairs_within
+from mmcrmot.tracking.looks import LookOdds, fit_look_odds, mean_looks, sharpened
 from mmcrmot.tracking.motion import motion_odds, nearness, tips_at
 from mmcrmot.tracking.sightings import Sightings
 
 _PAIRS_AT_ONCE = 100_000
-_LOOK_MEMORY = 1.5  # seconds
-_LOOK_TRUST = 0.7
-_LOOK_LIMITS = -6.0, 4.0  # log odds
-_DOUBTED_COST = 1.0  # log odds, for each end without a confident box
+_LOOK_MEMORY = 2.5  # seconds
+_SAFE_STEP = 3.0  # log odds
+_REVIEW_PERIOD, _REVIEW_STEP = 3.0, 0.2  # seconds
+_LOOK_LIMITS = -10.0, 5.0  # log odds
+_DOUBTED_COST = 1.5  # log odds, for each end without a confident box
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +55,11 @@ class ViewTracker:
         """`seen` holds one view."""
         chains = Chains(np.full(len(seen), -1), np.zeros(len(seen)))
         look_odds = LookOdds()
-        for lead in (5.0, 4.0, 3.0, 2.0):
-            self._join(seen, chains, look_odds, 0, lead)
+        self._join(seen, chains, look_odds, 0, 5.0)
+        plain, seen = seen, sharpened(seen, chains.labels())
+        for lead in (4.0, 3.0, 2.0):
             look_odds = fit_look_odds(seen, chains.labels(), 0.3)
+            self._join(seen, chains, look_odds, 0, lead)
         gap = 0.5
         while gap < 2 * self.max_gap:
             for lead in (3, 1.5):
@@ -66,7 +69,18 @@ class ViewTracker:
             look_odds = fit_look_odds(seen, chains.labels(), 1.0)
             gap *= 2
         self._join(seen, chains, look_odds, self.max_gap, None)
+        # Only safe steps teach what to play down, or a track that has jumped would hide its jump.
+        seen = sharpened(plain, chains.labels(_SAFE_STEP))
+        look_odds = fit_look_odds(seen, chains.labels(), 1.0)
+        for phase in np.arange(0, _REVIEW_PERIOD, _REVIEW_STEP).tolist():
+            self._review(seen, chains, look_odds, phase)
         return chains
+
+    def _review(self, seen: Sightings, chains: Chains, look_odds: LookOdds, phase: float) -> None:
+        """Cut all tracks at regular times and join them again, knowing the paths on both sides."""
+        periods = (seen.times - phase - _REVIEW_STEP / 2) // _REVIEW_PERIOD
+        chains.following[periods[chains.following] != periods] = -1
+        self._join(seen, chains, look_odds, self.max_gap, None)
 
     def _join(
         self, seen: Sightings, chains: Chains, look_odds: LookOdds, gap: float, lead: float | None
@@ -76,13 +90,12 @@ class ViewTracker:
         firsts, lasts = group_ends(tracks, seen.times)
         ends, starts = tips_at(seen, tracks, lasts), tips_at(seen, tracks, firsts)
         end_looks, start_looks = (
-            group_means(
+            mean_looks(
                 tracks, seen.looks, seen.look_weights * nearness(seen, tracks, rows, _LOOK_MEMORY)
             )
             for rows in (lasts, firsts)
         )
         sure = np.bincount(tracks, seen.confident)
-        clear = np.minimum(np.bincount(tracks, seen.look_weights), 1)
 
         # The next look is always within reach, however slow the schedule. Longer steps than are
         # being taken still count as rivals.
@@ -102,10 +115,8 @@ class ViewTracker:
         for at in range(0, len(first), _PAIRS_AT_ONCE):
             part = slice(at, at + _PAIRS_AT_ONCE)
             a, b = first[part], second[part]
-            looks = np.clip(_LOOK_TRUST * look_odds(end_looks[a], start_looks[b]), *_LOOK_LIMITS)
-            odds[part] = motion_odds(seen, ends, starts, a, b) + looks * np.minimum(
-                clear[a], clear[b]
-            )
+            looks = np.clip(look_odds(end_looks[a], start_looks[b]), *_LOOK_LIMITS)
+            odds[part] = motion_odds(seen, ends, starts, a, b) + looks
         hidden = elapsed * skipped / (skipped + 1)
         odds -= np.log1p(hidden / 0.2) + _DOUBTED_COST * (
             (sure[first] == 0) * 1.0 + (sure[second] == 0)

@@ -24,13 +24,13 @@ def _soft_bins(centres: np.ndarray) -> np.ndarray:
 class ColourEmbedder(Embedder):
     """Soft Lab histograms of horizontal bands, weighted toward the middle of the crop."""
 
-    def __init__(self, bands: int = 4) -> None:
+    def __init__(self, bands: int = 6) -> None:
         super().__init__()
         self._lightness, self._chroma = _soft_bins(_LIGHTNESS), _soft_bins(_CHROMA)
-        across = np.exp(-0.5 * (np.linspace(-1, 1, _WIDTH) / 0.4) ** 2)
-        # The very top and bottom of a box are mostly background.
-        middles = np.linspace(0.2, 0.8, bands)[:, None]
-        down = np.exp(-0.5 * ((np.linspace(0, 1, _HEIGHT) - middles) / (0.3 / bands)) ** 2)
+        across = np.exp(-0.5 * (np.linspace(-1, 1, _WIDTH) / 0.3) ** 2)
+        # From the hair to the shins; between the feet there is mostly background.
+        middles = np.linspace(0.08, 0.88, bands)[:, None]
+        down = np.exp(-0.5 * ((np.linspace(0, 1, _HEIGHT) - middles) / (0.4 / bands)) ** 2)
         weights = (down[:, :, None] * across).reshape(bands, -1)
         self._weights = (weights / weights.sum()).astype(np.float32)
 
