@@ -7,7 +7,9 @@ default_hooks = dict(
     checkpoint=dict(type="CheckpointHook", interval=1),
     sampler_seed=dict(type="DistSamplerSeedHook"),
 )
-env_cfg = dict(cudnn_benchmark=False, dist_cfg=dict(backend="nccl"))
+# A process that has tested its scenes waits for the others, which can take hours. By default NCCL
+# would end the run after ten minutes.
+env_cfg = dict(cudnn_benchmark=False, dist_cfg=dict(backend="nccl", timeout=7 * 24 * 3600))
 log_level = "INFO"
 load_from = None
 resume = False

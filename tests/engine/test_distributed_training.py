@@ -12,8 +12,9 @@ from mmcrmot.engine.runner import run_test
 from mmcrmot.models.weights import read_checkpoint
 
 TOOLS = Path(__file__).parents[2] / "tools"
-# Each process saves its own weights, so that they can be compared.
+# Each process saves its own weights, so that they can be compared, and how long it would wait.
 RECORDER = """
+from pathlib import Path
 import torch
 from mmengine.hooks import Hook
 from mmcrmot.registry import HOOKS
@@ -22,7 +23,17 @@ from mmcrmot.registry import HOOKS
 class Recorder(Hook):
     def after_train(self, runner):
         torch.save(runner.model.module.state_dict(), f"rank{runner.rank}.pth")
+
+    def after_test(self, runner):
+        backend = torch.distributed.group.WORLD._get_backend(torch.device("cpu"))
+        Path(f"days{runner.rank}.txt").write_text(str(backend.options._timeout.days))
 """
+
+
+def dump_with_recorder(config, folder):
+    (folder / "recorder.py").write_text(RECORDER)
+    recorded = dict(custom_imports=dict(imports=["recorder"]), custom_hooks=[dict(type="Recorder")])
+    type(config)(config.to_dict() | recorded).dump(folder / "config.py")
 
 
 def launch(folder, script, *arguments):
@@ -50,9 +61,7 @@ def test_two_processes_train_and_test_like_one(tmp_path):
     config = tiny_config(tmp_path, tmp_path / "scenes", "crtracker_paper", 8, options)
     config.val_dataloader, config.val_evaluator = config.test_dataloader, config.test_evaluator
     config.val_cfg, config.train_cfg.val_interval = dict(type="ValLoop"), 8
-    (tmp_path / "recorder.py").write_text(RECORDER)
-    recorded = dict(custom_imports=dict(imports=["recorder"]), custom_hooks=[dict(type="Recorder")])
-    type(config)(config.to_dict() | recorded).dump(tmp_path / "config.py")
+    dump_with_recorder(config, tmp_path)
 
     launch(tmp_path, "dist_train.sh", "config.py", 2)
     checkpoint = tmp_path / "run/epoch_8.pth"
@@ -70,3 +79,13 @@ def test_two_processes_train_and_test_like_one(tmp_path):
     assert all(alone[f"paper/{scene}/CVIDF1"] > 0 for scene in "abc")
     scores = {key: value for key, value in alone.items() if "/CV" in key}
     assert {key: together[key] for key in scores} == scores
+
+
+def test_a_process_without_a_scene_waits_for_the_others(tmp_path):
+    config = tiny_config(tmp_path, write_scene(tmp_path / "hall", frames=3))
+    dump_with_recorder(config, tmp_path)
+    launch(tmp_path, "dist_test.sh", "config.py", config.load_from, 2, "--show-dir", "shown")
+    (report,) = tmp_path.glob("run/2*/2*.json")
+    assert "paper/hall/CVRIDF1" in json.loads(report.read_text())
+    assert len(list(tmp_path.glob("shown/hall/queries/*/*.mp4"))) == 3
+    assert int((tmp_path / "days1.txt").read_text()) >= 1
