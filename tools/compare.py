@@ -6,7 +6,7 @@ from typing import Any
 
 from mmengine import DictAction
 
-from mmcrmot.comparison.methods import Method, SavedResults, describe, load_test_set
+from mmcrmot.comparison.methods import Method, SavedResults, load_test_set
 from mmcrmot.comparison.tables import ComparisonFolder, Table
 from mmcrmot.config import DEFAULT_CONFIG
 from mmcrmot.evaluation import PROTOCOLS
@@ -74,7 +74,7 @@ def main(argv: list[str] | None = None) -> None:
         options = {f"test_dataloader.dataset.{k}": v for k, v in chosen.items() if v}
         scenes = load_test_set(args.test_config, (args.test_options or {}) | options)
         rows = compare(args.entries, scenes, args.protocol, folder.runs, args.device, args.seed)
-        table = Table(rows, describe(scenes), args.protocol, args.seed)
+        table = Table(rows, ", ".join(item.title for item in scenes), args.protocol, args.seed)
         folder.save(table)
         print(table.terminal(), end="")
 

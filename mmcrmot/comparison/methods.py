@@ -1,6 +1,6 @@
 """What is compared, and on which scenes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,15 +57,6 @@ def load_test_set(config: str, options: Mapping[str, Any]) -> list["LabelledScen
             return DATASETS.build(settings).labelled_scenes()
     except (KeyError, TypeError) as error:
         raise InputError(f"cannot build the test set: {error}") from error
-
-
-def describe(scenes: Sequence["LabelledScene"]) -> str:
-    """The test set in words: each scene with the frames that it covers."""
-    return ", ".join(
-        f"{item.name} (frames {min(view.first_frame for view in item.scene.views)} "
-        f"to {max(view.last_frame for view in item.scene.views)})"
-        for item in scenes
-    )
 
 
 def is_online(model: "ReferringTracker") -> bool:

@@ -19,6 +19,13 @@ class LabelledScene:
     scene: Scene
     labels: Labels
 
+    @property
+    def title(self) -> str:
+        """The name, with the frames that the scene covers."""
+        first = min(view.first_frame for view in self.scene.views)
+        last = max(view.last_frame for view in self.scene.views)
+        return f"{self.name} (frames {first} to {last})"
+
     def clip(self, first: int, last: int) -> "LabelledScene":
         """Frames `first` to `last` of every view, with their labels."""
 

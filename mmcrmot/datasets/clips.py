@@ -64,7 +64,7 @@ class SceneClips(Dataset):
         self.clip_length = clip_length
         self.pipeline = Compose([TRANSFORMS.build(step) for step in pipeline])
         scenes = DATASETS.build(dataset).labelled_scenes()
-        self.metainfo = {"scenes": [item.name for item in scenes]}
+        self.metainfo = {"scenes": [item.title for item in scenes]}
         cache = Path(frame_cache) if frame_cache else cache_dir() / "frames"
         self._clips: list[tuple[_Video, int]] = []
         for item in scenes:

@@ -64,7 +64,7 @@ class SceneFrames(Dataset):
         self.people = number_people([item.labels for item in scenes], compact_ids)
         self.boxes = np.concatenate([item.labels.tracks.boxes for item in scenes])
         self.metainfo = {
-            "scenes": [item.name for item in scenes],
+            "scenes": [item.title for item in scenes],
             "identities": self.people.num_identities,
             "view_identities": self.people.num_view_identities,
         }

@@ -5,7 +5,9 @@ import pytest
 import torch
 from mmengine.hooks import Hook
 from tiny_crtracker import on_the_cpu, tiny_config, write_scene
+from tiny_rmot import write_crtrack
 
+from mmcrmot.config import load_config
 from mmcrmot.engine.building import build_model
 from mmcrmot.engine.runner import run_test
 from mmcrmot.engine.training import run_training, use_mixed_precision
@@ -85,6 +87,15 @@ def test_other_data_can_start_from_a_checkpoint_but_not_resume_it(tmp_path, fini
     assert model.criterion.heads["single_view"].classifier.out_features == 9
 
 
+def test_other_frames_of_the_same_scene_cannot_resume(tmp_path, scene, finished):
+    config = tiny_config(
+        tmp_path, scene, options={"train_dataloader.dataset.dataset.frames": (2, 6)}
+    )
+    config.resume = str(checkpoint_of(finished))
+    with pytest.raises(InputError, match="trained on other data"):
+        run_training(config)
+
+
 def test_an_earlier_run_is_not_overwritten(finished):
     with pytest.raises(InputError, match="holds an earlier run"):
         run_training(finished)
@@ -126,6 +137,19 @@ def test_weights_alone_cannot_resume(tmp_path, scene):
     config.resume = config.load_from
     with pytest.raises(InputError, match="no optimiser state"):
         run_training(config)
+
+
+def test_it_trains_and_tests_on_the_layout_of_crtrack(tmp_path):
+    root = write_crtrack(tmp_path / "CRTrack", frames=2)
+    config = tiny_config(tmp_path, root, "crtracker_released", epochs=1)
+    shipped = load_config("crtracker_released", {"data_root": str(root)})
+    config.train_dataloader.dataset.dataset = shipped.train_dataloader.dataset.dataset
+    config.test_dataloader = shipped.test_dataloader
+    runner = run_training(config)
+    assert runner.iter == 1 and runner.message_hub.get_scalar("train/loss_full").current() > 0
+
+    scores = run_test(config, checkpoint_of(config, "epoch_1.pth"))
+    assert scores["official/Gate/descriptions"] == scores["paper/Gate/descriptions"] == 3
 
 
 def test_it_overfits_and_keeps_its_best_checkpoint(tmp_path):
