@@ -2,7 +2,7 @@
 _base_ = ["../_base_/datasets/own_scenes.py", "../_base_/default_runtime.py"]
 
 input_size = (384, 288)
-# Training draws the sentences that fit above this similarity, and the others below it.
+# The selector's threshold, and the start of the one that the referring loss learns.
 threshold = 0.1
 model = dict(
     type="CRTracker",
