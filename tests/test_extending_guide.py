@@ -1,15 +1,13 @@
 """Runs the files and the command of docs/extending.md, with a tiny model in SigLIP2's place."""
 
-import json
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-from tiny_aptm import VOCABULARY
 from tiny_crtracker import write_scene
-from transformers import BertTokenizer, SiglipConfig, SiglipModel
+from tiny_hub import write_siglip
 
 from mmcrmot.cli.main import main
 from mmcrmot.io.index import Index
@@ -18,23 +16,13 @@ from mmcrmot.models.weights import read_checkpoint
 ROOT = Path(__file__).parents[1]
 
 
-def write_dual_encoder(folder):
-    tower = dict(hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=1)
-    text = tower | dict(vocab_size=len(VOCABULARY), bos_token_id=2, eos_token_id=3)
-    config = SiglipConfig(text_config=text, vision_config=tower | dict(image_size=32))
-    SiglipModel(config).save_pretrained(folder)
-    BertTokenizer({word: at for at, word in enumerate(VOCABULARY)}).save_pretrained(folder)
-    normalisation = dict(image_mean=[0.5] * 3, image_std=[0.5] * 3)
-    (folder / "preprocessor_config.json").write_text(json.dumps(normalisation))
-
-
 def test_the_guide_trains_a_new_head_that_tracking_reads(tmp_path, monkeypatch):
     guide = (ROOT / "docs/extending.md").read_text()
     for name, code in re.findall(r"`(\w+\.py)`:\n\n```python\n(.*?)```", guide, re.DOTALL):
         (tmp_path / name).write_text(code)
     (command,) = re.findall(r"```bash\n(.*?)\n```", guide, re.DOTALL)
     write_scene(tmp_path / "SCENES")
-    write_dual_encoder(tmp_path / "encoder")
+    write_siglip(tmp_path / "encoder", width=16)
     tiny_model = [
         "model.scorer.encoder.model=encoder",
         "model.detector.reid_heads.2.channels=16",
