@@ -9,6 +9,10 @@ from mmcrmot.annotation.scheme import GARMENTS, ITEM_OF, Facts, Scheme
 #: Takes S sentences, and gives the (identities, S) probabilities that they fit.
 Judge = Callable[[Sequence[str]], np.ndarray]
 
+# A scorer gives a sentence the benefit of the doubt where a crop hardly shows the thing. So these
+# are proposed only if the sentence's denial scores below a limit. Dark hair often passes for a cap.
+_DENIAL_LIMITS = {"shoes": 0.5, "headwear": 0.02, "held_item": 0.5, "transport": 0.5}
+
 
 def propose(scheme: Scheme, judge: Judge, count: int, confidence: float) -> list[Facts]:
     """For each of `count` identities, each attribute's likeliest word, if it is likely enough."""
@@ -16,7 +20,11 @@ def propose(scheme: Scheme, judge: Judge, count: int, confidence: float) -> list
 
     def choose(column: str, given: Facts) -> None:
         words = scheme.words[column]
-        scores = judge([scheme.sentence(given | {column: (word,)}) for word in words])
+        options = [given | {column: (word,)} for word in words]
+        scores = judge([scheme.sentence(option) for option in options])
+        if column in _DENIAL_LIMITS:
+            denials = judge([scheme.sentence(option, denied=True) for option in options])
+            scores = np.where(denials < _DENIAL_LIMITS[column], scores, -np.inf)
         for facts, row in zip(proposals, scores, strict=True):
             if row.max() >= confidence and given.items() <= facts.items():
                 facts[column] = (words[row.argmax()],)

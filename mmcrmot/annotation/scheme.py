@@ -116,14 +116,15 @@ class Scheme:
         close = nearest(word, allowed)
         raise row.error(f"{column} cannot be {word[:30]!r}; the nearest valid word is {close!r}")
 
-    def sentence(self, facts: Facts) -> str:
+    def sentence(self, facts: Facts, denied: bool = False) -> str:
         values: dict[str, Any] = {
             name: value[0] if name in self._nouns else value
             for name, value in facts.items()
             if name in _EIGHT
         }
         states = [ways[facts[name][0]][0] for name, ways in self.states.items() if name in facts]
-        subject = " ".join([self.subject, *states]) + ("," if states and values else "")
+        words = [self.subject, "not", *states] if denied else [self.subject, *states]
+        subject = " ".join(words) + ("," if states and values else "")
         return self.schema.sentence(Attributes(**values), subject)
 
 

@@ -195,3 +195,23 @@ def test_image_folders_keep_their_rate_and_scenes_share_a_dataset(attributes, tm
         run("annotate", "export", work, "--out", tmp_path / "data", "--name", name)
     dataset = DATASETS.build(dict(type="OwnScenes", data_root=str(tmp_path / "data")))
     assert [item.scene.tick_rate for item in dataset.labelled_scenes()] == [7, 7]
+
+
+def test_only_the_first_step_needs_torch(described, tmp_path):
+    script = (
+        "import sys; from mmcrmot.cli.main import main\n"
+        "main(['annotate', 'descriptions', sys.argv[1]])\n"
+        "main(['annotate', 'export', sys.argv[1], '--out', sys.argv[2]])\n"
+        "sys.exit('torch' in sys.modules)"
+    )
+    process = toy.start("-c", script, described, tmp_path / "data")
+    _, errors = process.communicate()
+    assert process.returncode == 0, errors
+
+
+def test_a_run_without_an_index_is_cropped_from_its_videos(videos, config, tmp_path):
+    out, work = tmp_path / "out", tmp_path / "hall"
+    run("track", *videos, "--out", out, "--config", config, "--no-video")
+    shutil.rmtree(out / "index")
+    run("annotate", "attributes", work, "--tracks", out, "--config", config)
+    assert sorted(facts["coat"][0] for facts in proposed(work).values()) == sorted(toy.COLOURS)
