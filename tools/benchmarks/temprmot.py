@@ -20,6 +20,7 @@ from mmcrmot.config import load_config
 from mmcrmot.engine.building import choose_device
 from mmcrmot.io.views import open_scene, read_frames
 from mmcrmot.models.rmot.attention import DeformableAttention, MultiScaleDeformableAttention
+from mmcrmot.models.rmot.layers import BoxHead
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Answer, Scene
 from mmcrmot.structures.data_sample import SceneSample
@@ -51,6 +52,8 @@ def random_model(options: dict[str, Any], image: np.ndarray) -> Any:
         if isinstance(layer, DeformableAttention):
             layer.sampling_offsets.weight.normal_(std=0.05)
             layer.attention_weights.weight.normal_(std=0.05)
+        elif isinstance(layer, BoxHead):  # it starts at zero, so boxes would ignore the image
+            layer.mlp.layers[-1].weight.normal_(std=0.02)
     maps = network.features(model.data_preprocessor.test_frame(image))
     memory = network.encoder(maps, network.text_encoder(SENTENCES[:1]))
     final = network.decode(memory, [network.no_tracks()])[0].final

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny_crtracker import write_scene
 from tiny_rmot import tiny_config, write_crtrack, write_refer_kitti
 
 from mmcrmot.config import load_config, shipped_configs
@@ -15,9 +14,11 @@ from mmcrmot.registry import MODELS
 
 NAMES = [name for name in shipped_configs() if name.startswith(("transrmot", "temprmot"))]
 TRAINED = [
-    *(name for name in NAMES if name.count("_") == 1 or name.endswith("mvmhat_crtrack")),
-    "transrmot_small_mvmhat",
-    "temprmot_small_scene-associator",
+    "transrmot_refer-kitti",
+    "transrmot_kitti",
+    "transrmot_mvmhat_crtrack",
+    "temprmot_refer-kitti",
+    "temprmot_mvmhat_crtrack",
     "temprmot_object-decoder_refer-kitti-v2",
     "temprmot_temporal-decoder_refer-kitti-v2",
     "temprmot_paper_refer-kitti",
@@ -41,12 +42,10 @@ def with_data(folder, name):
     clips = config.train_dataloader.dataset
     if name.endswith("crtrack"):
         write_crtrack(root, clips.clip_length)
-    elif "kitti" in name:
+    else:
         tested = config.test_dataloader.dataset
         write_refer_kitti(root, clips.dataset.scenes + tested.scenes, clips.clip_length)
         clips.dataset.indices = tested.indices = 1
-    else:
-        write_scene(root, clips.clip_length)
     return config
 
 

@@ -26,9 +26,9 @@ for name in sys.argv[1:]:
     sample.gt_instances = sample.gt_instances[: 1 + 4 * runner.rank]
     with torch.no_grad():
         frames = list(model.frame_losses(clip, sample))
-        loss = model.loss([clip], [sample])["loss_ce"]
+        loss = model.loss([clip], [sample])["loss_ce"] / model.criterion.weights["ce"]
     plain = sum(term for frame in frames for key, term in frame.terms.items() if "ce" in key)
-    counts = {"own": sum(frame.count for frame in frames), "used": float(2 * plain / loss)}
+    counts = {"own": sum(frame.count for frame in frames), "used": float(plain / loss)}
     torch.save({"weights": model.state_dict(), **counts}, f"{name}/rank{runner.rank}.pth")
 """
 
