@@ -1,3 +1,3 @@
 from mmcrmot.cli.main import main
 
-raise SystemExit(main())
+main()

@@ -6,6 +6,7 @@ Pooling only the patches of one part ties them together.
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,7 +36,7 @@ class _PartTower(nn.Module):
         from transformers import AutoModel
 
         super().__init__()
-        self.vision = getattr(hub.load_network(AutoModel, model), "vision_model", None)
+        self.vision: Any = getattr(hub.load_network(AutoModel, model), "vision_model", None)
         if not hasattr(self.vision, "head"):
             raise InputError(f"{model} has no attention pooling; the scorer needs a SigLIP model")
         self.normaliser = hub.load_normaliser(model)

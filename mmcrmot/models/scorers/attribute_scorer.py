@@ -74,7 +74,7 @@ class AttributeScorer(Scorer):
         stock = [check.family for check in checks if check.stock] + [_stock_sentences()] * bool(
             gists
         )
-        vectors = {}
+        vectors: dict[str, np.ndarray] = {}
         for family in dict.fromkeys(stock):
             vectors.update(zip(family, self.encoder.encode_fixed_texts(family), strict=True))
         # One at a time, so that rounding never makes an answer depend on the other sentences.

@@ -1,6 +1,6 @@
 """A sentence as questions that a dual encoder answers well: is it this rather than that?"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mmcrmot.annotation import Colour, Description, Kind, Mention, Vocabulary, parse
@@ -226,7 +226,7 @@ def _colour_checks(mention: Mention, stock: bool) -> Iterator[Check]:
                 yield _choice(check, part, phrases, accepted, neutral, stock or kind in _PART_OF)
 
 
-def _matching(colour: Colour, names: Iterable[str]) -> list[str]:
+def _matching(colour: Colour, names: Sequence[str]) -> list[str]:
     """The names that a stated colour covers: "green" covers "dark green", but not the reverse."""
     if colour.name is None:
         own = _SHADES.get(colour.shade or "", ())
@@ -234,7 +234,7 @@ def _matching(colour: Colour, names: Iterable[str]) -> list[str]:
     special = {("light", "brown"): "beige", ("light", "yellow"): "blonde"}.get(
         (colour.shade or "", colour.name)
     )
-    if special in names:
+    if special and special in names:
         return [special]
     shades = [colour.shade] if colour.shade else ["light", "dark"]
     wanted = [colour.name, *(f"{shade} {colour.name}" for shade in shades)]
