@@ -32,7 +32,8 @@ class CrossViewMetric(BaseMetric):
         figures = summarise(results)
         for scene in merge_scenes(results):
             figures |= {f"{scene.name}/{key}": value for key, value in summarise([scene]).items()}
-        return figures
+        # MMEngine leaves NumPy integers out of its JSON log.
+        return {key: float(value) for key, value in figures.items()}
 
 
 @METRICS.register_module()
