@@ -9,7 +9,7 @@ import numpy as np
 
 from mmcrmot.datasets.base import LabelledScene, SceneDataset
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.evaluation.hota_folders import _read_seqmap
+from mmcrmot.evaluation.hota_folders import read_seqmap
 from mmcrmot.io.labels import read_json
 from mmcrmot.io.text import read_text
 from mmcrmot.io.views import open_view
@@ -56,7 +56,7 @@ class ReferKITTI(KITTI):
     """
 
     def __init__(self, data_root: str, seqmap: str | None = None, **options: Any) -> None:
-        self.seqmap = None if seqmap is None else _read_seqmap(Path(seqmap))
+        self.seqmap = None if seqmap is None else read_seqmap(Path(seqmap))
         super().__init__(data_root, **options)
 
     def scene_names(self) -> list[str]:

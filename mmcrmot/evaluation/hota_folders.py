@@ -22,7 +22,7 @@ def read_hota_pairs(
 ) -> dict[str, tuple[Tracks, Tracks]]:
     """True and predicted rows by `<video>+<slug>`: all sequences, or those that `seqmap` lists."""
     pairs = {}
-    for video, slug in _read_seqmap(seqmap) if seqmap else _find_sequences(gt, pred):
+    for video, slug in read_seqmap(seqmap) if seqmap else _find_sequences(gt, pred):
         true_file, predicted_file = (
             gt / video / slug / "gt.txt",
             pred / video / slug / "predict.txt",
@@ -87,7 +87,7 @@ def _find_sequences(gt: Path, pred: Path) -> list[tuple[str, str]]:
     return sequences
 
 
-def _read_seqmap(path: Path) -> list[tuple[str, str]]:
+def read_seqmap(path: Path) -> list[tuple[str, str]]:
     sequences = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         video, _, slug = line.strip().partition("+")
