@@ -51,6 +51,8 @@ def load_config(name_or_path: str | Path, options: Mapping[str, Any] | None = No
         old, new = Path(config.data_root), Path(str(options["data_root"]))
         for name in config:
             _move_data_root(config[name], old, new)
+    for key, value in options.items():
+        _check_number(config, key, value)
     try:
         config.merge_from_dict(options)
     except (KeyError, TypeError, IndexError) as error:
@@ -61,6 +63,15 @@ def load_config(name_or_path: str | Path, options: Mapping[str, Any] | None = No
         except ImportError as error:
             raise InputError(f"cannot apply custom_imports: {error}") from error
     return config
+
+
+def _check_number(config: Config, key: str, value: Any) -> None:
+    """A mistyped number would fail only when used. MMEngine reads "0,6" as a list."""
+    old: Any = config
+    for part in key.split("."):
+        old = old.get(part) if isinstance(old, Config | dict) else None
+    if type(old) is float and isinstance(value, str | list):
+        raise InputError(f"{key} needs a number such as {old}, not {value!r}")
 
 
 def _move_data_root(node: Any, old: Path, new: Path) -> None:

@@ -1,5 +1,6 @@
 """Videos and sentences in, tracks out."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -39,7 +40,7 @@ class CRMOTInferencer:
         checkpoint: PathLike | None = None,
         device: str | None = None,
         cfg_options: Mapping[str, Any] | None = None,
-        detections: Sequence[PathLike] | None = None,
+        detections: Sequence[PathLike] | PathLike | None = None,
     ) -> None:
         chosen_device = choose_device(device)
         self.config = load_config(config, cfg_options)
@@ -48,7 +49,7 @@ class CRMOTInferencer:
         if strays := [key for key in cfg_options or {} if key.split(".")[0] not in _TRACKING_KEYS]:
             raise InputError(f'the option {strays[0]} has no effect here; start it with "model."')
         if detections:
-            _use_detection_files(self.config.model, detections)
+            _use_detection_files(self.config.model, _paths(detections))
         weights = Path(checkpoint).expanduser() if checkpoint else None
         self.model = build_model(self.config.model, weights).to(chosen_device)
         self._recipe = recipe_of(self.config, weights)
@@ -71,9 +72,7 @@ class CRMOTInferencer:
             video: whether `out_dir` gets mosaic videos.
         """
         sentences = check_sentences(texts)
-        if isinstance(views, str | Path):
-            views = [views]
-        scene = views if isinstance(views, Scene) else open_scene(views, fps)
+        scene = views if isinstance(views, Scene) else open_scene(_paths(views), fps)
         sample = SceneSample(scene=scene, texts=sentences, recipe=self._recipe)
         if out_dir is None:
             return self._predict(sample)
@@ -97,7 +96,7 @@ class CRMOTInferencer:
         out_dir: PathLike, texts: Sequence[str] | str, video: bool = True, device: str | None = None
     ) -> SceneResult:
         """Answer more sentences from a folder's index, with the model that made it."""
-        sentences = check_sentences(texts)
+        sentences, chosen_device = check_sentences(texts), choose_device(device)
         folder = ResultsFolder(Path(out_dir).expanduser())
         index = folder.index
         if not index.exists():
@@ -105,10 +104,10 @@ class CRMOTInferencer:
         with folder.claim():
             with index.reading():
                 recipe = index.manifest()["recipe"]
-                model = model_of_recipe(recipe).to(choose_device(device))
+                model = model_of_recipe(recipe)
             if not isinstance(model, TwoStageTracker):
                 raise InputError(f"{out_dir} was not made by a two-stage config")
-            scene, result = index.scene(), model.answer(index, sentences)
+            scene, result = index.scene(), model.to(chosen_device).answer(index, sentences)
             folder.save(scene, index.view_digests(), result, recipe)
             if video and (problem := index.video_problem(scene)):
                 warnings.warn(f"there is no mosaic, because {problem}", InputWarning, stacklevel=2)
@@ -118,8 +117,13 @@ class CRMOTInferencer:
         return result
 
 
-def _use_detection_files(model: dict, files: Sequence[PathLike]) -> None:
+def _paths(given: Sequence[PathLike] | PathLike) -> list[Path]:
+    listed = [given] if isinstance(given, str | Path) else given
+    return [Path(os.path.expanduser(path)) for path in listed]
+
+
+def _use_detection_files(model: dict, files: Sequence[Path]) -> None:
     if not model.get("embedder"):
         raise InputError("detection files need a config with its own embedder, such as the default")
-    model["detector"] = {"type": "FileDetector", "files": [str(Path(f).absolute()) for f in files]}
+    model["detector"] = {"type": "FileDetector", "files": [str(f.absolute()) for f in files]}
     model["scheduler"] = {"type": "EveryFrame"}

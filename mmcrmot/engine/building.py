@@ -1,5 +1,6 @@
 """From a config and a checkpoint to a model that is ready to predict."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,10 @@ def build_model(settings: dict, checkpoint: Path | None) -> ReferringTracker:
     try:
         with DefaultScope.overwrite_default_scope("mmcrmot"):
             model = MODELS.build(settings)
-    except (KeyError, TypeError) as error:
-        cause = str(error.args[0]).split(". Please check")[0]
+    except InputError:
+        raise
+    except (AssertionError, KeyError, TypeError, ValueError) as error:
+        cause = str(error.args[0] if error.args else repr(error)).split(". Please check")[0]
         raise InputError(f"cannot build the config's model: {cause}") from error
     if checkpoint is not None:
         load_weights(model, checkpoint)
@@ -47,7 +50,8 @@ def build_model(settings: dict, checkpoint: Path | None) -> ReferringTracker:
 def recipe_of(config: Config, checkpoint: Path | None) -> dict[str, Any]:
     """What an index records, so that `query` can build the same model."""
     return {
-        "model": config.model.to_dict(),
+        # As it will be read back, so that `track` and `query` digest the same thing.
+        "model": json.loads(json.dumps(config.model.to_dict(), default=str)),
         "imports": config.get("custom_imports", {}).get("imports", []),
         "checkpoint": checkpoint and str(checkpoint.absolute()),
         "checkpoint_digest": checkpoint and files_digest([checkpoint]),

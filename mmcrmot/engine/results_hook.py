@@ -1,6 +1,7 @@
 """Saving what a test run tracks."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,15 @@ class ResultsHook(Hook):
         self.out_dir = Path(out_dir)
         self.recipe = recipe
         self.video = video
+        #: Held while a scene is tracked. Close it if the run fails.
+        self.claims = ExitStack()
 
     def before_test_iter(self, runner: Any, batch_idx: int, data_batch: Any = None) -> None:
         for sample in data_batch["data_samples"]:
             folder = ResultsFolder(self.out_dir / sample.name)
-            with folder.claim():
-                sample.index_dir = folder.index.folder
-                sample.recipe = self.recipe
+            self.claims.enter_context(folder.claim())
+            sample.index_dir = folder.index.folder
+            sample.recipe = self.recipe
 
     def after_test_iter(
         self,
@@ -43,10 +46,10 @@ class ResultsHook(Hook):
         data_batch: Any = None,
         outputs: Sequence[SceneSample] = (),
     ) -> None:
-        for sample in outputs:
-            folder = ResultsFolder(self.out_dir / sample.name)
-            digests = [view_digest(view) for view in sample.scene.views]
-            with folder.claim():
+        with self.claims:
+            for sample in outputs:
+                folder = ResultsFolder(self.out_dir / sample.name)
+                digests = [view_digest(view) for view in sample.scene.views]
                 folder.save(sample.scene, digests, sample.result, self.recipe)
                 if self.video:
                     write_videos(folder, sample.scene, sample.result)

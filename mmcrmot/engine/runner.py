@@ -67,5 +67,7 @@ def run_test(
         **{key: config[key] for key in (*parts, *settings) if key in config},
     )
     out_dir = out_dir or Path(config.work_dir, "results")
-    runner.register_hook(ResultsHook(out_dir, recipe_of(config, checkpoint), video))
-    return runner.test()
+    hook = ResultsHook(out_dir, recipe_of(config, checkpoint), video)
+    runner.register_hook(hook)
+    with hook.claims:
+        return runner.test()

@@ -103,6 +103,15 @@ class Index:
         }
         write_text(self._manifest_path, json.dumps(manifest, indent=1, default=str) + "\n")
 
+    def withdraw_unless_of(self, digests: Sequence[str], recipe: dict) -> None:
+        """Stop answering if the index is another run's. That run can still reuse the files."""
+        if not self.exists():
+            return
+        with self.reading(self._manifest_path):
+            own = value_digest(self.view_digests(), self.manifest()["recipe"])
+        if own != value_digest(digests, recipe):
+            self._manifest_path.unlink()
+
     def view_digests(self) -> list[str]:
         with self.reading(self._manifest_path):
             return [view["digest"] for view in self.manifest()["views"]]

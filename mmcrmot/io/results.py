@@ -70,25 +70,32 @@ class ResultsFolder:
         earlier = [view["digest"] for view in self.summary().get("views", [])]
         if earlier and earlier != digests:
             raise InputError(
-                f"{self.root} holds the results of other videos; choose another folder, "
-                "or delete it"
+                f"{self.root} holds the results of other videos, or of another order or frame "
+                "rate; choose another folder, or delete it"
             )
 
     def save(self, scene: Scene, digests: list[str], result: SceneResult, recipe: dict) -> None:
         """Write the tracks, then `results.json`. Earlier sentences stay if their ids still hold."""
         run = value_digest(digests, recipe, _tracks_digest(result.tracks))
+        self.index.withdraw_unless_of(digests, recipe)  # an end-to-end model makes no index
         earlier = self.summary()
         queries = {entry["text"]: entry for entry in earlier.get("queries", [])}
         if earlier.get("run") != run:
             if dropped := queries.keys() - {answer.text for answer in result.answers}:
-                message = f"the tracks changed, so the answers to {sorted(dropped)} were removed"
+                message = (
+                    f"the tracks or settings changed, so the answers to {sorted(dropped)} were "
+                    "removed; ask for them again"
+                )
                 warnings.warn(message, InputWarning, stacklevel=1)
             queries = {}
             self._clear()
         _write_views(self.root / "tracks", scene, result.tracks, keep=True)
         for answer in result.answers:
-            _write_views(self.query_folder(answer.text), scene, answer.tracks, keep=False)
-            queries[answer.text] = self._entry(answer)
+            folder, entry = self.query_folder(answer.text), self._entry(answer)
+            if queries.get(answer.text) != entry:  # as after an upgrade, or with a scorer retrained
+                (folder / MOSAIC).unlink(missing_ok=True)
+            _write_views(folder, scene, answer.tracks, keep=False)
+            queries[answer.text] = entry
         views = [
             {"source": str(view.source.absolute()), "tracks": f"tracks/view{n}.txt", "digest": d}
             for n, (view, d) in enumerate(zip(scene.views, digests, strict=True), 1)

@@ -31,8 +31,17 @@ def check_sentences(texts: Iterable[str] | str) -> list[str]:
 
 
 def read_sentences(path: Path) -> list[str]:
-    """One sentence per line. Blank lines are skipped."""
-    sentences = [line.strip() for line in read_text(path).split("\n") if line.strip()]
+    """One sentence per line. Blank lines are skipped, and any spacing becomes one space."""
+    sentences = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not (text := " ".join(line.split())):
+            continue
+        try:
+            if any(unicodedata.category(character) == "Cc" for character in text):
+                raise InputError("it holds control characters; save the file as plain UTF-8 text")
+            sentences += check_sentences(text)
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
     if not sentences:
         raise InputError(f"{path} holds no sentence")
     return sentences

@@ -8,12 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
+
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import path_digest
 from mmcrmot.models.images import Normaliser
 
 # Safetensors weights, configs and vocabularies. Pickled weights are never fetched.
-_SETTINGS, _WEIGHTS = ["*.json", "*.model", "*.txt"], "*.safetensors"
+_SETTINGS, _WEIGHTS = ["*.json", "*.jinja", "*.model", "*.txt"], "*.safetensors"
 
 
 @cache
@@ -73,7 +75,7 @@ def _from_folder(kind: Any, name: str, folder: Path, **options: Any) -> Any:
     try:
         with quiet_transformers():
             return kind.from_pretrained(folder, **options)
-    except (OSError, ValueError) as error:
+    except (OSError, SafetensorError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"cannot load {name} as {kind.__name__}: {cause}") from error
 

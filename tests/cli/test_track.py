@@ -5,12 +5,16 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import torch
 import toy
 from media import write_images, write_video
 
-from mmcrmot import CRMOTInferencer
+from mmcrmot import CRMOTInferencer, InputError
 from mmcrmot.cli.main import main
+from mmcrmot.config import load_config
+from mmcrmot.engine.runner import run_test
 from mmcrmot.io.mot import read_tracks, write_tracks
+from mmcrmot.registry import MODELS
 
 TOOLS = Path(__file__).parents[2] / "tools"
 
@@ -23,6 +27,13 @@ def videos(tmp_path_factory):
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
     return toy.write_config(tmp_path_factory.mktemp("config"))
+
+
+@MODELS.register_module(force=True)
+class WeightedScorer(toy.ToyScorer):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.ones(1))
 
 
 def run(*arguments):
@@ -205,6 +216,9 @@ def test_a_camera_that_sees_nobody_gets_an_empty_file(track, tmp_path, frames):
         (["--device", "cuda:63"], "--device cpu"),
         (["--device", "gpu"], "unknown device"),
         (["--cfg-options", "rate"], "KEY=VALUE"),
+        (["--cfg-options", "model.selector.threshold=0,6"], "needs a number"),
+        (["--cfg-options", "model.selector.threshold=high"], "needs a number"),
+        (["--cfg-options", "model.scorer.type=WeightedScorer"], "tools/train.py"),
         (["--cfg-options", "model.scheduler.rat=1"], "rat"),
         (["--cfg-options", "modle.scheduler.rate=1"], "modle"),
         (["--cfg-options", "model.scheduler.type=Absent"], "Absent"),
@@ -225,3 +239,112 @@ def test_help_and_bad_videos_need_no_torch(tmp_path):
         output, errors = toy.start("-c", script, *arguments).communicate()
         assert output.endswith("False\n")
     assert "absent.mp4" in errors and len(errors.splitlines()) == 1
+
+
+def test_a_sentence_file_has_plain_spaces_and_its_bad_line_is_named(track, tmp_path):
+    path = tmp_path / "texts.txt"
+    for content, cause in [
+        (b"red\n---\n", "texts.txt, line 2: the sentence '---' is empty"),
+        ("red".encode("utf-16-le"), "texts.txt, line 1: it holds control characters"),
+    ]:
+        path.write_bytes(content)
+        assert cause in error_of(*track("--text-file", path))
+    path.write_text("in\N{NO-BREAK SPACE}red\nin \tred\n", encoding="utf-8")
+    run(*track("--no-video", "--text-file", path))
+    assert list(answers(tmp_path / "out")) == ["in red"]
+
+
+def test_a_changed_answer_does_not_keep_its_old_mosaic(track, tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    run(*track("--text", toy.RED, "--no-video"))
+    mosaic = out / answers(out)[toy.RED]["folder"] / "mosaic.mp4"
+    mosaic.touch()
+    run("query", out, "--text", toy.RED, "--no-video")
+    assert mosaic.exists()
+    monkeypatch.setattr(toy.ToyScorer, "encode_texts", lambda *_: np.array([[0, 0, 1]]))
+    run("query", out, "--text", toy.RED, "--no-video")
+    assert not mosaic.exists()
+
+
+def test_a_detector_that_cannot_run_leaves_the_index_usable(track, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise InputError("no such class")
+
+    run(*track("--no-video"))
+    chunks = sorted(tmp_path.glob("out/index/observations/*"))
+    monkeypatch.setattr(toy.ToyDetector, "detect", refuse)
+    assert "no such class" in error_of(*track("--cfg-options", "model.scheduler.rate=10"))
+    assert chunks and sorted(tmp_path.glob("out/index/observations/*")) == chunks
+    run("query", tmp_path / "out", "--text", toy.RED, "--no-video")
+    assert len(answers(tmp_path / "out")[toy.RED]["identities"]) == 1
+
+
+def test_the_api_takes_one_path_in_place_of_a_list(videos, config, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    shutil.copy(videos[0], tmp_path / "a.mp4")
+    write_tracks(tmp_path / "a.txt", toy.true_tracks().of_ids([1]).in_view(0))
+    assert len(CRMOTInferencer(config, detections="~/a.txt")("~/a.mp4").tracks) == 60
+
+
+def test_trackeval_loads_the_tracks_unchanged(track, videos, tmp_path):
+    from trackeval.datasets import MotChallenge2DBox
+
+    run(*track("--no-video"))
+    settings = {
+        "GT_FOLDER": str(videos[0].parent / "gt"),
+        "GT_LOC_FORMAT": "{gt_folder}/{seq}.txt",
+        "TRACKERS_FOLDER": str(tmp_path),
+        "TRACKERS_TO_EVAL": ["out"],
+        "TRACKER_SUB_FOLDER": "tracks",
+        "SEQ_INFO": {"view1": 60, "view2": 60},
+        "SKIP_SPLIT_FOL": True,
+        "DO_PREPROC": False,
+    }
+    dataset = MotChallenge2DBox(settings)
+    for view in ("view1", "view2"):
+        # This step refuses an id that occurs twice in a frame.
+        data = dataset.get_preprocessed_seq_data(
+            dataset.get_raw_seq_data("out", view), "pedestrian"
+        )
+        assert (data["num_tracker_dets"], data["num_tracker_ids"]) == (180, 3)
+
+
+def scoring_config(config, data_root, work_dir, options=None):
+    return load_config(
+        config, {"data_root": str(data_root), "work_dir": str(work_dir)} | (options or {})
+    )
+
+
+def test_the_runner_refuses_before_the_first_frame(videos, config, tmp_path):
+    unlabelled, detected = tmp_path / "unlabelled", toy.ToyDetector.frames_seen
+    shutil.copytree(videos[0].parent, unlabelled, ignore=shutil.ignore_patterns("gt"))
+    for root, options, cause in [
+        (tmp_path / "absent", {}, "absent does not exist"),
+        (unlabelled, {}, "found no scene"),
+        (videos[0].parent, {"model.scorer.type": "WeightedScorer"}, "tools/train.py"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            run_test(scoring_config(config, root, tmp_path / "run", options))
+    assert toy.ToyDetector.frames_seen == detected
+
+
+def test_the_runner_holds_its_folder_only_while_it_tracks(videos, config, tmp_path, monkeypatch):
+    def track_too(*_):
+        CRMOTInferencer(config)(videos, [], tmp_path / "results/lanes", video=False)
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="another run"):
+        patch.setattr(toy.ToyScorer, "encode_texts", track_too)
+        run_test(scoring_config(config, videos[0].parent, tmp_path))
+    track_too()
+
+
+def test_a_person_who_walks_off_the_edge_keeps_finite_boxes(track, tmp_path):
+    images = np.full((20, 96, 96, 3), 128, np.uint8)
+    for step, image in enumerate(images):
+        image[20:68, 40 + 4 * step : 60 + 4 * step] = toy.COLOURS["red"]
+    run(
+        *track("--text", toy.RED, "--no-video", views=[write_video(tmp_path / "a.mp4", images, 10)])
+    )
+    found = read_tracks(tmp_path / "out/tracks/view1.txt")
+    assert set(found.ids) == {1} and 10 <= found.frames.max() <= 15
+    assert np.isfinite(found.boxes).all()

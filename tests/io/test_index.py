@@ -2,13 +2,19 @@ import errno
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import toy
 
 from mmcrmot import CRMOTInferencer, InputError
+from mmcrmot.errors import InputWarning
+from mmcrmot.io.index import Index
 from mmcrmot.io.results import ResultsFolder
+from mmcrmot.structures import SceneResult, Tracks
+
+TESTS = Path(__file__).parents[1]
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +109,33 @@ def test_a_damaged_index_gives_an_answer_or_a_clear_error(copy):
             refused += 1
         path.write_bytes(whole)
     assert 30 < refused < 150
+
+
+def test_a_model_without_an_index_leaves_no_stale_one(run, copy):
+    folder, detected = ResultsFolder(copy), toy.ToyDetector.frames_seen
+    scene, digests = folder.index.scene(), folder.index.view_digests()
+    with pytest.warns(InputWarning, match="removed"):
+        folder.save(scene, digests, SceneResult(Tracks.empty(), []), {"model": "end-to-end"})
+    with pytest.raises(InputError, match="no index"):
+        CRMOTInferencer.query(copy, toy.RED, video=False)
+    assert len(run(copy).tracks) == 360 and toy.ToyDetector.frames_seen == detected
+
+
+def test_query_answers_from_a_stored_index_of_format_1(tmp_path):
+    """It is of the first six frames of the toy scene's first view. Never make it again."""
+    index = Index(shutil.copytree(TESTS / "stored/index_format_1", tmp_path / "index"))
+    with pytest.warns(InputWarning, match="no crops"):
+        result = CRMOTInferencer.query(tmp_path, toy.RED, video=False)
+    truth = toy.true_tracks(frames=6, views=1)
+    assert len(result.tracks) == len(truth)
+    np.testing.assert_allclose(result.answers[0].tracks.boxes, truth.of_ids([1]).boxes, atol=4)
+    assert [len(seen.detections) for seen in index.observations()] == [3] * 4
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_killed_run_resumes_with_no_row_lost_or_doubled(tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # thread pools do not survive a fork
+    script = toy.start(TESTS / "killing.py", tmp_path, 3)
+    output, errors = script.communicate()
+    assert script.returncode == 0, errors
+    assert output.count("killed and resumed") == 3

@@ -9,6 +9,7 @@ import toy
 from mmcrmot import CRMOTInferencer, InputError
 from mmcrmot.config import load_config
 from mmcrmot.errors import InputWarning
+from mmcrmot.models import hub
 from mmcrmot.models.weights import FORMAT_KEY, load_weights
 from mmcrmot.registry import MODELS
 
@@ -95,3 +96,48 @@ def test_a_checkpoint_may_hold_arguments_and_numpy_values(tmp_path):
     torch.save({"state_dict": saved.state_dict(), **extras}, tmp_path / "weights.pth")
     load_weights(loaded, tmp_path / "weights.pth")
     assert torch.equal(saved.weight, loaded.weight)
+
+
+def test_an_mmdetection_config_is_checked_and_its_pipeline_counts(tmp_path):
+    def fingerprint(text):
+        (tmp_path / "own.py").write_text(text)
+        settings = dict(type="MMDetDetector", config=str(tmp_path / "own.py"), checkpoint=None)
+        return MODELS.build(settings).fingerprint()
+
+    scaled = "model = dict(a=1)\ntest_dataloader = dict(dataset=dict(pipeline=[dict(scale={})]))"
+    assert fingerprint(scaled.format(640)) != fingerprint(scaled.format(1280))
+    for text, cause in [("model = dict(", "cannot load"), ("model = dict(a=1)", "has no test_")]:
+        with pytest.raises(InputError, match=cause):
+            fingerprint(text)
+
+
+def test_without_a_network_a_cached_model_works_and_another_is_named(tmp_path, monkeypatch):
+    cached = tmp_path / "hub/models--toy--cached"
+    snapshot = cached / "snapshots" / ("a" * 40)
+    for folder in (snapshot, cached / "refs"):
+        folder.mkdir(parents=True)
+    (cached / "refs/main").write_text(snapshot.name)
+    (snapshot / "model.safetensors").touch()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.delenv("HF_HUB_CACHE", raising=False)
+    script = (
+        "import sys; from mmcrmot.cli.main import main; from mmcrmot.models import hub\n"
+        "print(hub.model_folder('toy/cached'))\n"
+        "main(sys.argv[1:])"
+    )
+    command = ["track", *toy.write_scene(tmp_path, 1, 1), "--out", tmp_path / "out"]
+    output, errors = toy.start("-c", script, *command).communicate()
+    assert output == f"{snapshot}\n"
+    (line,) = errors.splitlines()
+    assert line.startswith("error: cannot get the model ") and "/" in line
+
+
+def test_cut_weights_in_a_model_folder_are_named(tmp_path):
+    from tiny_hub import write_siglip
+    from transformers import SiglipModel
+
+    folder = write_siglip(tmp_path, width=8)
+    os.truncate(tmp_path / "model.safetensors", 1000)
+    with pytest.raises(InputError, match="cannot load"):
+        hub.load_network(SiglipModel, folder)

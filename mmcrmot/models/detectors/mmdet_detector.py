@@ -13,6 +13,7 @@ from mmengine.dataset import Compose, pseudo_collate
 from mmengine.model import revert_sync_batchnorm
 from mmengine.utils import get_installed_path
 
+from mmcrmot.config import load_config
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.digests import files_digest, value_digest
 from mmcrmot.models.detectors.base import Detector, class_index
@@ -54,11 +55,14 @@ class MMDetDetector(Detector):
         files = [Path(self.checkpoint)] if self.checkpoint else []
         if missing := [path for path in (self.config_path, *files) if not path.is_file()]:
             raise InputError(f"the MMDetection detector's file {missing[0]} does not exist")
-        return value_digest(self._config.model, files_digest(files))
+        return value_digest(self._config.model, self._config.test_dataloader, files_digest(files))
 
     @cached_property
     def _config(self) -> Config:
-        return Config.fromfile(self.config_path)
+        config = load_config(self.config_path)
+        if missing := [key for key in ("model", "test_dataloader") if not config.get(key)]:
+            raise InputError(f"the MMDetection config {self.config_path} has no {missing[0]}")
+        return config
 
     @cached_property
     def _parts(self) -> tuple[Any, Compose, int]:

@@ -14,6 +14,7 @@ from mmcrmot.errors import InputError
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.index import Index, view_digest
 from mmcrmot.io.thumbnails import AddCrop, ThumbnailStore
+from mmcrmot.io.views import read_frames
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.scorers.base import Evidence, Scorer
@@ -24,6 +25,7 @@ from mmcrmot.registry import MODELS, TASK_UTILS
 from mmcrmot.structures import (
     Answer,
     Detections,
+    Frame,
     Scene,
     SceneResult,
     Tracks,
@@ -85,7 +87,10 @@ class TwoStageTracker(ReferringTracker):
     def build_index(self, index: Index, scene: Scene, recipe: dict) -> None:
         """Do the sentence-free work, except what the index already holds."""
         digests = [view_digest(view) for view in scene.views]
-        index.start(scene, digests, self._keys(digests), recipe)
+        keys = self._keys(digests)
+        if index.exists() and index.key("observations") != keys["observations"]:
+            self._try_first_frame(scene)
+        index.start(scene, digests, keys, recipe)
         observe(index, scene, self.scheduler, self.detector, self.embedder)
         stored = index.load("tracks")
         if stored is None:
@@ -119,6 +124,14 @@ class TwoStageTracker(ReferringTracker):
             everyone = dict(zip(ids.tolist(), means.tolist(), strict=True))
             answers.append(Answer(text, tracks[chosen.rows], ranked, chosen.near_misses, everyone))
         return SceneResult(tracks, answers)
+
+    def _try_first_frame(self, scene: Scene) -> None:
+        """Networks load when first used. A wrong setting must fail before it costs an index."""
+        view = scene.views[0]
+        (image,) = read_frames(view, [view.first_frame])
+        self.detector.detect([Frame(0, view.first_frame, image)])
+        if self.embedder is not None:
+            self.embedder.embed([image])
 
     def _keys(self, digests: list[str]) -> dict[str, str]:
         weights = [stage.fingerprint() for stage in (self.detector, self.embedder) if stage]
