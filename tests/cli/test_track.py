@@ -5,6 +5,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import tiny_crtracker
 import torch
 import toy
 from media import write_images, write_video
@@ -13,6 +14,7 @@ from mmcrmot import CRMOTInferencer, InputError
 from mmcrmot.cli.main import main
 from mmcrmot.config import load_config
 from mmcrmot.engine.runner import run_test
+from mmcrmot.engine.training import run_training
 from mmcrmot.io.mot import read_tracks, write_tracks
 from mmcrmot.registry import MODELS
 
@@ -348,3 +350,19 @@ def test_a_person_who_walks_off_the_edge_keeps_finite_boxes(track, tmp_path):
     found = read_tracks(tmp_path / "out/tracks/view1.txt")
     assert set(found.ids) == {1} and 10 <= found.frames.max() <= 15
     assert np.isfinite(found.boxes).all()
+
+
+def test_track_and_query_load_a_training_checkpoint_until_it_changes(tmp_path):
+    scene = tiny_crtracker.write_scene(tmp_path / "scene", frames=2)
+    config, out = tiny_crtracker.tiny_config(tmp_path, scene, epochs=1), tmp_path / "out"
+    run_training(config)
+    config.dump(tmp_path / "own.py")
+    checkpoint = Path(config.work_dir, "epoch_1.pth")
+    model = ["--config", tmp_path / "own.py", "--checkpoint", checkpoint]
+    run(
+        "track", scene / "view1", scene / "view2", "--out", out, "--no-video", "--text", "a", *model
+    )
+    run("query", out, "--no-video", "--text", "A man in a red coat.")
+    assert list(answers(out)) == ["a", "A man in a red coat."]
+    shutil.copy(config.load_from, checkpoint)
+    assert "has changed" in error_of("query", out, "--text", "a")
