@@ -17,7 +17,7 @@ model = dict(
     embedder=dict(type="ColourEmbedder"),
     associator=dict(type="MvMHAT", single_view="appearance", cross_view="appearance"),
     picker=dict(type="EveryRow"),
-    scorer=dict(type="ToyScorer"),
+    scorer=dict(type="ToyMethodScorer"),
     selector=dict(type="ThresholdSelector"),
 )
 test_dataloader = dict(dataset=dict(type="OwnScenes", data_root="elsewhere", frames=(1, 2)))
@@ -26,7 +26,7 @@ test_evaluator = dict(type="CrossViewMetric", protocol="official")
 
 
 @MODELS.register_module()
-class ToyScorer(Scorer):
+class ToyMethodScorer(Scorer):
     """Knows red and blue. It can hold memory, have a weight, or die."""
 
     def __init__(self, ballast_mib=0, weighted=False, dies=False):
