@@ -12,7 +12,7 @@ from mmcrmot.tracking.footprints import footprints_of
 from mmcrmot.tracking.groups import group_ends, joined, overlapping_pairs
 from mmcrmot.tracking.look_links import link_by_looks
 from mmcrmot.tracking.recognition import recognise_returns
-from mmcrmot.tracking.sightings import Sightings, sightings_of
+from mmcrmot.tracking.sightings import Sightings, checked_seconds, sightings_of
 from mmcrmot.tracking.view_pair import ViewPair
 from mmcrmot.tracking.view_tracker import Chains
 
@@ -30,8 +30,8 @@ class SceneLinker:
     """
 
     def __init__(self, max_offset: float = 1.0, memory: float = 120.0) -> None:
-        self.max_offset = max_offset
-        self.memory = memory
+        self.max_offset = checked_seconds("max_offset", max_offset)
+        self.memory = checked_seconds("memory", memory)
 
     def link_tracks(self, scene: Scene, tracks: Tracks) -> Tracks:
         """The same rows with ids shared across views, from tracks made in each view on its own.

@@ -10,6 +10,7 @@ from mmcrmot.tracking.sightings import Sightings
 
 _CLEAR_RATIO = 0.85  # of a match's distance to its nearest rival's
 _MIN_MATCHED_SHARE = 0.6
+_WELL_SEEN = 3.0  # clear sightings, with which a person counts in full
 _MIN_MATCH_ODDS = 2.0
 _LONE_DISTANCE = 0.5  # squared, between unit vectors: the rival of people who have none
 
@@ -38,7 +39,7 @@ def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: i
 def look_agreement(seen: Sightings, pairing: Pairing, matches: Links) -> float:
     """By how many standard deviations matched tracks look more alike than a shuffle of them."""
     kept = matches.odds >= _MIN_MATCH_ODDS
-    if kept.sum() < 2 or not seen.cross_looks.size:
+    if kept.sum() < 3 or not seen.cross_looks.size:  # two pairs agree half of the time
         return 0.0
     sides = []
     for view, tracks in ((pairing.first, matches.first), (pairing.second, matches.second)):
@@ -54,11 +55,11 @@ def look_agreement(seen: Sightings, pairing: Pairing, matches: Links) -> float:
 def _portraits(
     seen: Sightings, identities: np.ndarray, view: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The identities in a view, their mean looks, and their shares of its clear sightings."""
+    """The identities in a view, their mean looks, and their shares of its people."""
     rows = np.flatnonzero(seen.views == view)
     ids, labels = np.unique(identities[rows], return_inverse=True)
     looks = group_means(labels, seen.cross_looks[rows], seen.look_weights[rows])
-    weights = np.bincount(labels, np.sqrt(seen.look_weights[rows]))
+    weights = np.minimum(np.bincount(labels, seen.look_weights[rows]), _WELL_SEEN)
     lengths = np.maximum(np.linalg.norm(looks, axis=1, keepdims=True), 1e-6)
     return ids, looks / lengths, weights / weights.sum()
 

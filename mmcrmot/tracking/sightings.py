@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mmcrmot.errors import InputError
 from mmcrmot.structures import Detections, Observation, Scene, Tracks
 from mmcrmot.structures.boxes import box_areas, box_iou, box_sizes, intersection_areas
 from mmcrmot.structures.tracks import group_rows
@@ -14,7 +15,7 @@ from mmcrmot.tracking.camera_motion import STILL
 
 _LOOK_SIZE = 128
 _DUPLICATE_IOU = 0.7
-_COVERED_WEIGHT = 0.05
+_COVERED_WEIGHT = 0.05  # of the looks of a wholly covered box
 _EDGE = 0.006  # of the frame's size
 
 
@@ -70,6 +71,12 @@ class Sightings:
         return (_COVERED_WEIGHT + self.clarity**3) * np.where(
             self.confident & ~self.cut.any(1), 1, 0.3
         )
+
+
+def checked_seconds(name: str, seconds: float) -> float:
+    if not 0 <= seconds < np.inf:
+        raise InputError(f"{name} must be a finite number of seconds, 0 or more, not {seconds}")
+    return seconds
 
 
 def collect_sightings(

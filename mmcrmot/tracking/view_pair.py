@@ -15,7 +15,7 @@ from mmcrmot.tracking.sightings import Sightings
 # Leads are roughly in standard deviations; unrelated views have a spread of about 1.5.
 _MIN_LEAD, _DECISIVE_LEAD = 4.0, 20.0
 _CHANCE_FACTOR = 1.1  # the real views get more tries than the decoys
-_LEAST_CHANCE = 10.0
+_LEAST_CHANCE = 15.0  # log odds; with few people, the decoys say little
 
 
 class ViewPair:

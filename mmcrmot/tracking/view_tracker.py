@@ -10,7 +10,7 @@ from mmcrmot.registry import TASK_UTILS
 from mmcrmot.tracking.groups import group_ends, joined, margins, pairs_within
 from mmcrmot.tracking.looks import LookOdds, fit_look_odds, mean_looks, sharpened
 from mmcrmot.tracking.motion import motion_odds, nearness, tips_at
-from mmcrmot.tracking.sightings import Sightings
+from mmcrmot.tracking.sightings import Sightings, checked_seconds
 
 _PAIRS_AT_ONCE = 100_000
 _LOOK_MEMORY = 2.5  # seconds
@@ -49,7 +49,7 @@ class ViewTracker:
     """
 
     def __init__(self, max_gap: float = 6.0) -> None:
-        self.max_gap = max_gap
+        self.max_gap = checked_seconds("max_gap", max_gap)
 
     def chain(self, seen: Sightings) -> Chains:
         """`seen` holds one view."""

@@ -1,0 +1,88 @@
+"""People who walk on flat ground, as imperfect detectors behind pinhole cameras would see them."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from mmcrmot.structures import Detections, Observation, Scene, Step, Tracks, View
+
+WIDTH, HEIGHT, FOCAL = 1280, 720, 1000
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Looks at the middle of the ground from `bearing` radians. `pan` is a swing, in pixels."""
+
+    bearing: float = 0.0
+    distance: float = 16.0
+    height: float = 5.0
+    rate: int = 5
+    seconds: float = 20.0
+    late: float = 0.0
+    pan: float = 0.0
+
+    def shift(self, time):
+        return self.pan * np.sin(1.5 * time)
+
+    def project(self, places, heights):
+        around = places * np.exp(-1j * self.bearing)
+        right, ahead = around.real, around.imag + self.distance
+        tilt = np.arctan2(self.height - 1, self.distance)
+        points = []
+        for drop in (self.height, self.height - heights):
+            depth = ahead * np.cos(tilt) + drop * np.sin(tilt)
+            down = drop * np.cos(tilt) - ahead * np.sin(tilt)
+            points.append((WIDTH / 2 + FOCAL * right / depth, HEIGHT / 2 + FOCAL * down / depth))
+        (x, bottom), (_, top) = points
+        return np.column_stack([x - (bottom - top) / 5, top, x + (bottom - top) / 5, bottom])
+
+
+class Crowd:
+    """Each person wanders on a smooth path of their own, within about `reach` metres."""
+
+    def __init__(self, people, seed, reach=4.0, pace=1.0, uniforms=False):
+        random = np.random.default_rng(seed)
+        self.homes = random.uniform(-reach, reach, (people, 2)) @ (1, 1j)
+        self.swings = random.uniform(1, 2, (people, 2)) * np.exp(6.3j * random.random((people, 2)))
+        self.turns = (
+            pace * random.uniform(0.2, 0.6, (people, 2)) * random.choice([-1, 1], (people, 2))
+        )
+        self.heights = random.normal(1.7, 0.07, people)
+        self.clothes = 1 + random.normal(size=(people, 32)) * (not uniforms)
+
+    def places(self, time):
+        return self.homes + (self.swings * np.exp(1j * self.turns * time)).sum(1)
+
+
+def film(shots, seed=0, hidden=lambda view, person, time: False):
+    """The scene, its observations and its true tracks, from a (crowd, camera) for each view."""
+    random = np.random.default_rng(seed)
+    views, observations, truth, count = [], [], [], 0
+    for view, (crowd, camera) in enumerate(shots):
+        times = np.arange(max(round(camera.seconds * camera.rate), 1)) / camera.rate
+        views.append(View(Path("simulated"), WIDTH, HEIGHT, Fraction(camera.rate), times))
+        cast = random.normal(0, 0.2, 32)
+        for frame, time in enumerate(times, 1):
+            boxes = camera.project(crowd.places(time + camera.late), crowd.heights)
+            boxes[:, ::2] += camera.shift(time)
+            inside = ((boxes > 0) & (boxes < (WIDTH, HEIGHT) * 2)).all(1)
+            who = np.array([p for p in np.flatnonzero(inside) if not hidden(view, p, time)], int)
+            truth.append(Tracks.build(view, frame, who + 1, boxes[who]))
+            who = who[(random.random(len(who)) > 0.05) | (frame == 1)]
+            sizes = boxes[who, 3:] - boxes[who, 1:2]
+            looks = crowd.clothes[who] + cast + random.normal(0, 0.4, (len(who), 32))
+            found = Detections.build(
+                view,
+                frame,
+                boxes[who] + sizes * random.normal(0, 0.02, (len(who), 4)),
+                uids=count + np.arange(len(who)),
+                embeddings={"appearance": looks / np.linalg.norm(looks, axis=1, keepdims=True)},
+            )
+            count += len(who)
+            moved = camera.shift(max(time - 1 / camera.rate, 0)) - camera.shift(time)
+            step = Step(0, time, {view: frame})
+            observations.append(Observation(step, found, {view: np.array([1, moved, 0])}))
+    observations.sort(key=lambda observation: observation.step.time)
+    return Scene(tuple(views)), observations, Tracks.concat(truth)
