@@ -37,11 +37,12 @@ class ChangeFocus:
 
     Args:
         person_height: a window is shrunk until its smallest person is this many pixels tall.
+            Below about this default, DETR runs together people who stand close.
         full_every: one look in this many takes in the whole frame at full scale, to find people
             who stand still or are very small. So does the first look after `forget`.
     """
 
-    def __init__(self, person_height: float = 96, full_every: int = 16) -> None:
+    def __init__(self, person_height: float = 160, full_every: int = 16) -> None:
         if not (person_height > 0 and full_every >= 1):
             raise InputError(
                 "the focus needs a person_height above 0 and a full_every of 1 or more"

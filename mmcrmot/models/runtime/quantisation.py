@@ -26,16 +26,14 @@ def quantise(
     convolutions = _layers_by_input(graph, _is_convolution)
     linears = _layers_by_input(graph, _is_large_linear)
     probes = [_channel_summary(layers[0].input_value(0)) for layers in convolutions]
-    probes += [
-        ops.slice(layers[0].input_value(0), [0], [1024], [5], [1]).output(0) for layers in linears
-    ]
+    probes += [_some_tokens(layers[0].input_value(0)) for layers in linears]
     if probes:
         measure = compile_graph(ov.Model(probes, graph.get_parameters()))
         seen = list(zip(*(measure(sample[None]) for sample in samples), strict=True))
         for layers, summaries in zip(convolutions, seen, strict=False):
             _quantise_convolutions(layers, np.stack(summaries))
         for layers, tokens in zip(linears, seen[len(convolutions) :], strict=True):
-            _quantise_linears(layers, np.concatenate(tokens, axis=1)[0])
+            _quantise_linears(layers, np.concatenate(tokens))
     for node in graph.get_ordered_ops():
         if node.get_type_name() == "Gather" and _is_large_matrix(node.input_value(0)):
             _shrink_table(node)
@@ -56,6 +54,7 @@ def _is_large_linear(node: Any) -> bool:
         node.get_type_name() == "MatMul"
         and node.get_attributes() == {"transpose_a": False, "transpose_b": True}
         and len(node.input_value(0).partial_shape) == 3
+        and node.input_value(0).partial_shape[2].is_static
         and _is_large_matrix(node.input_value(1))
     )
 
@@ -77,6 +76,12 @@ def _channel_summary(features: Any) -> Any:
     """(1, C, H, W) to the least, greatest and mean value of each channel, (3, C)."""
     reductions = (ops.reduce_min, ops.reduce_max, ops.reduce_mean)
     return ops.concat([reduce(features, [2, 3]) for reduce in reductions], 0).output(0)
+
+
+def _some_tokens(features: Any) -> Any:
+    """(A, B, C) to every fifth token, (N, C), which keeps calibration small."""
+    rows = ops.reshape(features, [-1, features.partial_shape[2].get_length()], False)
+    return ops.slice(rows, [0], [1024], [5], [0]).output(0)
 
 
 def _quantise_convolutions(layers: list[Any], summaries: np.ndarray) -> None:
