@@ -18,7 +18,7 @@ POINT = np.dtype([("place", "c8"), ("edge", "f4"), ("doubt", "f4"), ("lag", "f4"
 
 # How far from zero each number of a pose is likely to be: x, y, angle, log scale, log stretch of
 # depth, log scale at the edge, and for a camera that moves, x, y and angle per second.
-_SPREADS = np.array([1e2, 1e2, 1e2, 0.12, 0.4, 0.25, 0.3, 0.3, 0.08], np.float32)
+_SPREADS = np.array([1e2, 1e2, 1e2, 0.09, 0.3, 0.12, 0.3, 0.3, 0.08], np.float32)
 _STEPS = np.array([1e2, 1e2, 0.3, 1, 0.3, 1, 1, 1, 1])  # within which the slopes hold
 FIXED, MOVING = 6, 9  # K
 _SIDEWAYS_ERROR = 0.1  # body heights

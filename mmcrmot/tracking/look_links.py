@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mmcrmot.tracking.clustering import Links
-from mmcrmot.tracking.groups import group_means
+from mmcrmot.tracking.groups import group_means, margins
 from mmcrmot.tracking.map_search import Pairing
 from mmcrmot.tracking.sightings import Sightings
 
@@ -38,7 +38,7 @@ def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: i
 
 def look_agreement(seen: Sightings, pairing: Pairing, matches: Links) -> float:
     """By how many standard deviations matched tracks look more alike than a shuffle of them."""
-    kept = matches.odds >= _MIN_MATCH_ODDS
+    kept = margins(matches.first, matches.second, matches.odds - _MIN_MATCH_ODDS) > 0
     if kept.sum() < 3 or not seen.cross_looks.size:  # two pairs agree half of the time
         return 0.0
     sides = []

@@ -10,7 +10,7 @@ from mmcrmot.tracking.map_search import Pairing, Sample, best_of, matched
 
 _WINDOW = 20  # instants
 _OFFSETS = np.array([-8, -3, 2, 7])
-_GUESSES, _SHORTLIST = 100, 6
+_GUESSES, _SHORTLIST = 200, 8
 _BELIEF, _MAX_BELIEF = 0.3, 3.0  # how much of the other windows' log odds counts in one
 _FREE_MATCHES = 1.5  # so many people fit any window's poses
 _SWEEPS = 3
