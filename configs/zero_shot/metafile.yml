@@ -1,6 +1,6 @@
 Collections:
   - Name: Zero-shot
-    README: docs/model_zoo.md
+    README: configs/zero_shot/README.md
 
 Models:
   - Name: zero_shot
@@ -9,3 +9,9 @@ Models:
   - Name: zero_shot_rtmdet-tiny
     In Collection: Zero-shot
     Config: configs/zero_shot/zero_shot_rtmdet-tiny.py
+  - Name: zero_shot_fast
+    In Collection: Zero-shot
+    Config: configs/zero_shot/zero_shot_fast.py
+  - Name: zero_shot_accurate
+    In Collection: Zero-shot
+    Config: configs/zero_shot/zero_shot_accurate.py

@@ -8,13 +8,20 @@ model = dict(
         # DETR gives real people scores near 1. Other models need lower limits.
         min_score=0.75,
         confident_score=0.95,
+        backend=dict(type="OpenVINOBackend"),
+        focus=dict(type="ChangeFocus"),
+        canvas=(352, 352),
     ),
     embedder=dict(type="ColourEmbedder"),
     associator=dict(type="SceneAssociator"),
     picker=dict(type="BestCrops"),
     scorer=dict(
         type="AttributeScorer",
-        encoder=dict(type="PartEncoder", model="google/siglip2-base-patch16-224"),
+        encoder=dict(
+            type="PartEncoder",
+            model="google/siglip2-base-patch16-224",
+            backend=dict(type="OpenVINOBackend"),
+        ),
     ),
     selector=dict(type="IdentitySelector", threshold=0.5),
 )
