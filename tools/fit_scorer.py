@@ -73,8 +73,9 @@ def load_case(name: str, labels: Labels, index: Index, scorer: AttributeScorer) 
     margins = scorer.measure(
         evidence, scorer.encode_texts([query.text for query in labels.queries])
     )
-    # Nothing is known of unlabelled people, and fragments matter little.
-    weights = labelled * np.minimum(sizes / 50, 1)
+    # Unlabelled boxes count only where a sentence means nobody at all. Fragments matter little.
+    known = [labelled if len(query.tracks) else np.ones(len(ids)) for query in labels.queries]
+    weights = np.array(known) * np.minimum(sizes / 50, 1)
     return Case(name, labels, tracks, ids, margins, meant, weights)
 
 

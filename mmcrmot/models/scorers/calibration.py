@@ -11,19 +11,21 @@ Calibration = Mapping[str, Sequence[float]]
 
 #: Fitted by tools/fit_scorer.py, for google/siglip2-base-patch16-224.
 SIGLIP2_BASE: Calibration = {
-    "colour": (1.07, 2.66),
-    "small colour": (1.62, 1.92),
-    "legwear": (1.18, 1.59),
-    "garment": (1.46, 1.99),
-    "outfit": (1.43, 1.2),
-    "pattern": (1.6, 0.61),
+    "colour": (1.62, 3.17),
+    "small colour": (1.68, 2.17),
+    "legwear": (1.18, 2.39),
+    "garment": (1.54, 2.52),
+    "outfit": (1.43, 1.33),
+    "pattern": (1.5, 0.69),
     "headwear": (1.2, 2.0),
-    "item": (1.31, 3.37),
-    "gender": (1.92, 1.45),
-    "age": (1.25, 1.84),
-    "denial": (1.29, 2.01),
-    "gist": (1.44, 2.13),
-    "rivalry": (0.77, 3.35),
+    "item": (1.11, 3.57),
+    "transport": (1.39, 1.61),
+    "person": (1.47, 1.02),
+    "gender": (1.73, 1.6),
+    "age": (1.31, 1.76),
+    "denial": (1.3, 2.06),
+    "gist": (1.43, 2.37),
+    "rivalry": (1.07, 3.99),
 }
 # When no check covers a sentence, the gist must carry the decision. These are set, not fitted: it
 # has to stand 1.2 deviations above stock sentences, and within 2 points of the best identity's.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mmcrmot.annotation import Colour, Description, Kind, Mention, Vocabulary, parse
+from mmcrmot.annotation.mentions import WORN
 
 _BASIC = "black white gray red pink orange yellow green blue purple brown beige".split()  # noqa: SIM905
 _SHADED = [f"{shade} {name}" for name in ("blue", "green", "gray") for shade in ("light", "dark")]
@@ -51,6 +52,7 @@ _COVERS = {
 _CONFUSED = {"jacket": ("sweater",), "sweater": ("jacket",), "hoodie": ("sweater",)}
 _BARE_HEAD = ("a person with short hair", "a person with long hair", "a bald person")
 _NOTHING = ("a person", "a person walking", "a person standing")
+_THINGS = tuple(f"a photo of {thing}" for thing in ("an object", "a sign", "a wall", "a plant"))
 _PEOPLE = {
     ("male", "adult"): "a photo of a man",
     ("female", "adult"): "a photo of a woman",
@@ -103,6 +105,7 @@ class Reading:
 def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
     description = parse(text, vocabulary)
     clauses = []
+    worn = [c for m in description.features if m.kind in WORN and not m.negated for c in m.colours]
     for mention in description.mentions:
         options = []
         for option in mention.options:
@@ -110,11 +113,16 @@ def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
             if mention is description.target:
                 checks = tuple(_target_checks(option, stock))
             else:
-                checks = tuple(_feature_checks(option, stock, vocabulary))
+                checks = tuple(_feature_checks(option, stock, vocabulary, worn))
             # Any top passes for "a coat", but "without a coat" has to be asked.
             options.append(checks or ((_presence(option, stock),) if mention.negated else ()))
         if all(options):
             clauses.append(Clause(tuple(options), mention.negated))
+    if description.features and (not description.target or description.target.kind is Kind.PERSON):
+        # A detector's mistake, or a blur, also has a best colour.
+        people = tuple(_PEOPLE.values())
+        seen = Check("person", "whole", people, _THINGS, people + _THINGS)
+        clauses.append(Clause(((seen,),), negated=False))
     understood = bool(description.features or (description.target and not description.unknown))
     return Reading(tuple(clauses), _gist(text, description), understood)
 
@@ -140,8 +148,10 @@ def _gist(text: str, description: Description) -> str | None:
     return " ".join(["an" if words[0][0] in "aeiou" else "a", *words])
 
 
-def _feature_checks(mention: Mention, stock: bool, vocabulary: Vocabulary) -> Iterator[Check]:
-    yield from _colour_checks(mention, stock)
+def _feature_checks(
+    mention: Mention, stock: bool, vocabulary: Vocabulary, worn: Sequence[Colour]
+) -> Iterator[Check]:
+    yield from _colour_checks(mention, stock, worn)
     if mention.pattern:
         family = tuple(f"a person wearing {name} clothes" for name in vocabulary.patterns)
         plain, own = (f"a person wearing {name} clothes" for name in ("plain", mention.pattern))
@@ -193,11 +203,12 @@ def _presence(mention: Mention, stock: bool) -> Check:
         )
     else:
         rivals = _BARE_HEAD if part == "head" else _NOTHING
-    kind = "headwear" if part == "head" else "outfit" if mention.kind is Kind.OUTFIT else "item"
+    large = {Kind.OUTFIT: "outfit", Kind.TRANSPORT: "transport"}
+    kind = "headwear" if part == "head" else large.get(mention.kind, "item")
     return Check(kind, part, accepted, rivals, accepted + rivals, stock)
 
 
-def _colour_checks(mention: Mention, stock: bool) -> Iterator[Check]:
+def _colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) -> Iterator[Check]:
     kind, names = mention.kind, _HAIR_COLOURS if mention.kind is Kind.HAIR else _COLOURS
     if kind is Kind.OUTFIT:
         whole_body = "all" in mention.details or mention.noun not in ("clothes", "dress")
@@ -219,6 +230,8 @@ def _colour_checks(mention: Mention, stock: bool) -> Iterator[Check]:
         for colour, accepted in zip(mention.colours, stated, strict=True):
             # In "red and blue", neither colour speaks against the other.
             neutral = [name for others in stated for name in others] + _near(colour, kind)
+            if kind not in _PART_OF:  # seen in the whole crop, among the colours of the clothes
+                neutral += [name for other in worn for name in _matching(other, names)]
             large = kind in (Kind.TOP, Kind.BOTTOM) and len(stated) == 1
             if accepted and set(names) - set(neutral):
                 part = _PART_OF.get(kind, "whole")
