@@ -1,0 +1,66 @@
+"""The real SigLIP2 on real people, cut out along their labelled boxes."""
+
+import numpy as np
+import pytest
+
+from mmcrmot import InputError
+from mmcrmot.config import load_config
+from mmcrmot.io.labels import read_labels
+from mmcrmot.io.views import FrameReader, open_view
+from mmcrmot.registry import MODELS
+from mmcrmot.structures.boxes import crop_box
+
+# Frames that show each person whole.
+FRAMES = {5: 505, 13: 235, 19: 106, 20: 106, 23: 63}
+BLUE_SHIRT_SHORTS, PINK_SHIRT, GREEN_JACKET, BLUE_SHIRT_TROUSERS, BLACK_JACKET = FRAMES
+
+
+@pytest.fixture(scope="module")
+def scorer():
+    return MODELS.build(load_config("zero_shot").model.scorer)
+
+
+@pytest.fixture(scope="module")
+def scores(scorer, test_data):
+    folder = test_data / "footage/mot16_09"
+    truth = read_labels(folder).tracks
+    with FrameReader(open_view(folder / "view1.mp4")) as reader:
+        crops = [
+            crop_box(reader.read(frame), truth.boxes[(truth.ids == n) & (truth.frames == frame)][0])
+            for n, frame in FRAMES.items()
+        ]
+    evidence = scorer.encode(crops, None) | {"ids": np.array([*FRAMES]), "views": np.zeros(5, int)}
+    return lambda *texts: scorer.score(evidence, scorer.encode_texts(texts))
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("A woman in a green jacket and black trousers.", {GREEN_JACKET}),
+        ("A woman in a black jacket and green trousers.", set()),
+        ("A man in a black jacket and beige trousers.", {BLACK_JACKET}),
+        ("A man in a blue shirt.", {BLUE_SHIRT_SHORTS, BLUE_SHIRT_TROUSERS}),
+        ("A man in a blue shirt, not wearing shorts.", {BLUE_SHIRT_TROUSERS}),
+        ("Someone in a pink or green top.", {PINK_SHIRT, GREEN_JACKET}),
+        ("A person riding a bicycle.", set()),
+        ("a person", set(FRAMES)),
+    ],
+)
+def test_a_sentence_returns_those_who_fit_all_of_it(scores, text, meant):
+    assert {n for n, fit in zip(FRAMES, scores(text)[:, 0], strict=True) if fit >= 0.5} == meant
+
+
+def test_spelling_and_other_sentences_change_no_score(scores):
+    alone = scores("A man in a blue shirt.")
+    for column in scores("  MAN  in a blue shirt", "红色", "the man in a blue shirt").T[::2]:
+        np.testing.assert_allclose(column, alone[:, 0], atol=1e-4)
+
+
+def test_any_words_give_probabilities(scores):
+    fits = scores("红色", "🎈", "<script>{0}</script>", "not", "no hat or bag", "a {red} zorb")
+    assert ((fits >= 0) & (fits <= 1)).all()
+
+
+def test_a_sentence_that_would_be_cut_is_refused(scorer):
+    with pytest.raises(InputError, match="at most 64"):
+        scorer.check_texts(["a man in a very " + "very " * 70 + "red coat"])
