@@ -17,6 +17,7 @@ _LOOK_MEMORY = 2.5  # seconds
 _SAFE_STEP = 3.0  # log odds
 _REVIEW_PERIOD, _REVIEW_STEP = 3.0, 0.2  # seconds
 _LOOK_LIMITS = -10.0, 5.0  # log odds
+_AWAY = 1.0  # seconds unseen at the edge, after which a person has left the picture
 _DOUBTED_COST = 1.5  # log odds, for each end without a confident box
 
 
@@ -108,6 +109,11 @@ class ViewTracker:
         # A box that the detector doubts is not worth a search.
         possible = (skipped == 0) | (
             (elapsed <= 2 * gap) & ((sure[first] > 0) & (sure[second] > 0) | (elapsed < 0.5))
+        )
+        # Everyone comes and goes at the edge, so who returns there is for the linker to recognise.
+        at_edge = seen.cut[:, [0, 2]].any(1)
+        possible &= (
+            (skipped == 0) | (elapsed <= _AWAY) | ~(at_edge[lasts[first]] & at_edge[firsts[second]])
         )
         first, second, skipped, elapsed = (x[possible] for x in (first, second, skipped, elapsed))
 

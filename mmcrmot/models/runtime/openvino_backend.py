@@ -135,6 +135,7 @@ def _compile(graph: Any) -> Forward:
     settings = {
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "INFERENCE_PRECISION_HINT": "f32",  # some processors would choose bfloat16
+        "CPU_RUNTIME_CACHE_CAPACITY": 0,  # it grows with every input size, and saves no time
         "ENABLE_CPU_PINNING": False,  # two runs at once would share the same cores
     }
     request = ov.Core().compile_model(graph, "CPU", settings).create_infer_request()

@@ -145,7 +145,10 @@ def _shrink_table(lookup: Any) -> None:
     table = lookup.input_value(0).node.data
     blocks = [_round_rows(block, 127) for block in np.array_split(table, 64)]
     levels, steps = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    _connect([lookup.input(0)], _scaled_integers(levels, steps))
+    # Rows are looked up first and scaled afterwards, or OpenVINO would expand the whole table.
+    words, axis = lookup.input_value(1), lookup.input_value(2)
+    rows, scales = (ops.gather(ops.constant(part), words, axis) for part in (levels, steps))
+    lookup.output(0).replace(ops.multiply(ops.convert(rows, np.float32), scales).output(0))
 
 
 def _round_rows(values: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
