@@ -47,7 +47,7 @@ class TransformersDetector(Detector):
         model: str,
         target: str = "person",
         input_pixels: int = 768 * 576,
-        max_upscale: float = 1.5,
+        max_upscale: float = 3.0,
         min_score: float = 0.3,
         confident_score: float = 0.5,
         backend: dict | None = None,
