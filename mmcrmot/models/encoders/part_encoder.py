@@ -6,7 +6,6 @@ Pooling only the patches of one part ties them together.
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -36,7 +35,7 @@ class _PartTower(nn.Module):
         from transformers import AutoModel
 
         super().__init__()
-        self.vision: Any = getattr(hub.load_network(AutoModel, model), "vision_model", None)
+        self.vision = hub.load_network(AutoModel, model).vision_model
         if not hasattr(self.vision, "head"):
             raise InputError(f"{model} has no attention pooling; the scorer needs a SigLIP model")
         self.normaliser = hub.load_normaliser(model)

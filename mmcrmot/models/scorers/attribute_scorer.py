@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
+import cv2
 import numpy as np
 import torch
 
@@ -20,6 +21,7 @@ _CROPS_AT_ONCE = 2048
 # How much an identity's best view counts, against the mean of its views.
 _BEST_VIEW = {"headwear": 0.7, "item": 0.7, "small colour": 0.7, "pattern": 0.7}
 _USUAL_BEST_VIEW = 0.3
+_UNDEREXPOSED, _MAX_GAIN = 170, 4  # the level of a frame's highlights, of 255
 
 
 def _stock_sentences() -> tuple[str, ...]:
@@ -62,6 +64,12 @@ class AttributeScorer(Scorer):
     def check_texts(self, texts: Sequence[str]) -> None:
         gists = [read_sentence(text, self.vocabulary).gist for text in texts]
         self.encoder.check_texts([*texts, *filter(None, gists)])
+
+    def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """An underexposed frame is brightened, or white would be gray and every colour black."""
+        highlights = max(np.percentile(image[::8, ::8].max(-1), 99), 1)
+        gain = min(255 / highlights, _MAX_GAIN) if highlights < _UNDEREXPOSED else 1
+        return cv2.convertScaleAbs(super().crop(image, box), alpha=gain)
 
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
         return {"parts": self.encoder.encode_parts(crops).astype(np.float16)}

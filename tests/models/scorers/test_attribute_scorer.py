@@ -61,6 +61,14 @@ def test_any_words_give_probabilities(scores):
     assert ((fits >= 0) & (fits <= 1)).all()
 
 
+def test_only_underexposed_frames_are_brightened(scorer):
+    frame = np.full((64, 64, 3), 250, np.uint8)
+    frame[:32] = (120, 40, 40)
+    box = np.array([0, 0, 16, 32])
+    assert (scorer.crop(frame, box) == (120, 40, 40)).all()
+    np.testing.assert_allclose(scorer.crop(frame // 2, box)[0, 0], (120, 40, 40), atol=3)
+
+
 def test_a_sentence_that_would_be_cut_is_refused(scorer):
     with pytest.raises(InputError, match="at most 64"):
         scorer.check_texts(["a man in a very " + "very " * 70 + "red coat"])
