@@ -47,9 +47,7 @@ def test_a_page_runs_on_blank_videos(page, examples, tmp_path, monkeypatch):
 def test_the_default_config_finds_the_woman_in_red_in_both_views(test_data, tmp_path):
     scene = test_data / "footage/pets09_s2l1"
     woman = read_labels(scene).tracks.of_ids([6])
-    # Three seconds from the middle of her time in both views.
-    in_both = np.intersect1d(woman.in_view(0).frames, woman.in_view(1).frames)
-    frames = in_both[len(in_both) // 4] + np.arange(21)
+    frames = np.arange(670, 740)  # ten seconds, the least that geometry needs; she is in both views
     clips = [
         write_video(tmp_path / name, list(read_frames(open_view(scene / name), frames.tolist())), 7)
         for name in ("view1.mp4", "view2.mp4")
@@ -67,7 +65,7 @@ def test_the_default_config_finds_the_woman_in_red_in_both_views(test_data, tmp_
     for view in (0, 1):
         found = read_tracks(tmp_path / "out" / red["folder"] / f"view{view + 1}.txt")
         truth = woman[(woman.views == view) & np.isin(woman.frames, frames[found.frames - 1])]
-        assert len(found) > 15 and np.median(box_iou(found.boxes, truth.sorted().boxes)) > 0.5
+        assert len(found) > 50 and np.median(box_iou(found.boxes, truth.sorted().boxes)) > 0.5
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -46,7 +46,8 @@ def frames():
 
 
 def boxes(model, backend, device="cpu", **options):
-    detector = TransformersDetector(model, min_score=-1, backend=backend, **options).to(device)
+    options |= {"min_score": -1, "max_upscale": 1.5}
+    detector = TransformersDetector(model, backend=backend, **options).to(device)
     return np.concatenate([found.boxes for found in detector.detect(frames())])
 
 
