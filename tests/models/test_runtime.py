@@ -1,3 +1,5 @@
+import ctypes
+import gc
 import json
 import os
 import subprocess
@@ -221,3 +223,21 @@ def test_cuda_agrees_with_the_cpu(detr, siglip, cache):
     assert np.abs(boxes(detr, INT8, "cuda") - boxes(detr, None)).mean() < 1
     assert (np.sum(vectors(siglip, INT8, "cuda") * vectors(siglip, None), axis=1) > 0.999).all()
     assert not (cache / "openvino").exists()
+
+
+@needs_openvino
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's signal stack")
+def test_loading_and_freeing_networks_leaves_the_signal_stack_alone(detr):
+    def signal_stack():
+        described = (ctypes.c_size_t * 3)()
+        ctypes.CDLL(None).sigaltstack(None, described)
+        return described[0]
+
+    first, second = (TransformersDetector(detr, backend=FLOAT) for _ in range(2))
+    first.detect(frames())
+    in_use = signal_stack()
+    second.detect(frames())
+    assert signal_stack() == in_use
+    del first, second
+    gc.collect()
+    assert signal_stack() == in_use

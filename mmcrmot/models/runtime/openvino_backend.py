@@ -2,6 +2,7 @@
 
 import shutil
 import warnings
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -128,17 +129,24 @@ def _save(graph: Any, path: Path) -> None:
                 shutil.move(Path(folder, file.name), partial)
 
 
-def _compile(graph: Any) -> Forward:
-    """`graph` is a model or its file."""
+@cache
+def _core() -> Any:
+    """The only one. Each core swaps in its own signal stack, and cores that are freed out of order
+    leave a dangling one, on which the next signal crashes the process."""
     from mmcrmot.compat.quiet_openvino import ov
 
+    return ov.Core()
+
+
+def _compile(graph: Any) -> Forward:
+    """`graph` is a model or its file."""
     settings = {
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "INFERENCE_PRECISION_HINT": "f32",  # some processors would choose bfloat16
         "CPU_RUNTIME_CACHE_CAPACITY": 0,  # it grows with every input size, and saves no time
         "ENABLE_CPU_PINNING": False,  # two runs at once would share the same cores
     }
-    request = ov.Core().compile_model(graph, "CPU", settings).create_infer_request()
+    request = _core().compile_model(graph, "CPU", settings).create_infer_request()
 
     def forward(batch: np.ndarray) -> list[np.ndarray]:
         results = [request.infer(item[None]).to_tuple() for item in batch]
