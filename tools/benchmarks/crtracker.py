@@ -71,7 +71,10 @@ def random_models(options: dict[str, Any], image: np.ndarray) -> tuple[Any, Any]
     # that: the recommended config then has more identities to score, never fewer.
     unlinked = {"model.associator.embedding": None, "model.associator.cross_view_embedding": None}
     # The release scores a person from their first frame on; so do we, with `min_hits`.
-    configs = [("crtracker_released", {"model.associator.min_hits": 1}), ("crtracker", unlinked)]
+    configs: list[tuple[str, dict]] = [
+        ("crtracker_released", {"model.associator.min_hits": 1}),
+        ("crtracker", unlinked),
+    ]
     torch.manual_seed(0)
     with DefaultScope.overwrite_default_scope("mmcrmot"):
         released, recommended = (
