@@ -1,6 +1,7 @@
 """Time whole processes: the command, the Python API and the runner, queries, and growth.
 
-Every run starts a new process. The caches of models must be warm.
+Every run starts a new process. The caches of models must be warm. Linux never reports a child's
+peak memory as less than this script's own.
 """
 
 import argparse
