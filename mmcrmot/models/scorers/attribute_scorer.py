@@ -64,6 +64,9 @@ class AttributeScorer(Scorer):
     def check_texts(self, texts: Sequence[str]) -> None:
         gists = [read_sentence(text, self.vocabulary).gist for text in texts]
         self.encoder.check_texts([*texts, *filter(None, gists)])
+        if texts:
+            # Free once cached. A first run converts its largest network here, before others load.
+            self.encoder.encode_fixed_texts(_stock_sentences())
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """An underexposed frame is brightened, or white would be gray and every colour black."""
