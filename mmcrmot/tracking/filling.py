@@ -17,7 +17,7 @@ def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray) -> Tracks:
         own = seen[rows]
         view = scene.views[own.views[0]]
         gaps, skipped = np.diff(own.times), np.diff(own.turns) > 1
-        at_edge = own.cut[:, 0] | own.cut[:, 2]
+        at_edge = own.at_side
         # Someone last seen at the edge of the picture was outside it, not hidden.
         left = (at_edge[:-1] | at_edge[1:]) & (gaps > _MAX_GAP_AT_EDGE)
         breaks = np.flatnonzero(skipped & (left | (gaps > _MAX_GAP))) + 1

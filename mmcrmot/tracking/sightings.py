@@ -54,6 +54,11 @@ class Sightings:
     def __getitem__(self, rows: Any) -> "Sightings":
         return Sightings(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    @property
+    def at_side(self) -> np.ndarray:
+        """Whether each box touches the left or right edge, where people come and go."""
+        return self.cut[:, 0] | self.cut[:, 2]
+
     @cached_property
     def steady_boxes(self) -> np.ndarray:
         """The boxes as a camera that never moved would have seen them."""

@@ -111,7 +111,7 @@ class ViewTracker:
             (elapsed <= 2 * gap) & ((sure[first] > 0) & (sure[second] > 0) | (elapsed < 0.5))
         )
         # Everyone comes and goes at the edge, so who returns there is for the linker to recognise.
-        at_edge = seen.cut[:, 0] | seen.cut[:, 2]
+        at_edge = seen.at_side
         possible &= (
             (skipped == 0) | (elapsed <= _AWAY) | ~(at_edge[lasts[first]] & at_edge[firsts[second]])
         )
