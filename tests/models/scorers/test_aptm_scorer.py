@@ -94,13 +94,14 @@ def test_bad_input_is_refused(tmp_path):
         scorer.encode(*people(1, 512))
 
 
-def test_crops_are_cut_as_pillow_cuts_them(tmp_path):
+def test_crops_have_rounded_corners_and_are_black_outside(tmp_path):
     scorer, rng = build("aptm_scorer", tmp_path), np.random.default_rng(0)
     image = rng.integers(1, 256, (30, 40, 3), np.uint8)
     for _ in range(300):
         start = rng.integers(-50, 90, 2) / 2
         box = np.concatenate([start, start + rng.integers(4, 30, 2) / 2])
-        expected = Image.fromarray(image).crop(tuple(box))
+        # Halves go to the even side, as in the release. Pillow's own rule varies by version.
+        expected = Image.fromarray(image).crop([round(corner) for corner in box])
         np.testing.assert_array_equal(scorer.crop(image, box), expected)
     assert scorer.crop(image, np.array([5, 5, 5.2, 5.2])).shape == (1, 1, 3)
     assert scorer.crop(image, np.array([-1e9, -1e9, 1e9, 1e9])).shape == (90, 120, 3)
