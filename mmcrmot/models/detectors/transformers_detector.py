@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from scipy.special import expit, softmax
 from torch import nn
-from torchvision.ops import nms
 
 from mmcrmot.errors import InputError
 from mmcrmot.models import hub
@@ -113,6 +112,8 @@ class TransformersDetector(Detector):
         return found
 
     def _look(self, frames: list[Frame], collage: Collage) -> list[Detections]:
+        from torchvision.ops import nms
+
         corners, scores = self._predict(np.stack([collage.paint(frame.image) for frame in frames]))
         results = []
         for frame, own_corners, own_scores in zip(frames, corners, scores, strict=True):

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.ops import deform_conv2d
 
 TAPS = 9
 # Samples are gathered and multiplied in pieces of about this many values, which stay in the cache.
@@ -76,6 +75,8 @@ class DeformConv(nn.Conv2d):
         offsets, mask = self.offsets(inputs).split([2 * TAPS, TAPS], dim=1)
         if inputs.device.type == "cpu":
             return gathered_deform_conv(inputs, offsets, mask.sigmoid(), self.weight, self.bias)
+        from torchvision.ops import deform_conv2d
+
         return deform_conv2d(
             inputs, offsets, self.weight, self.bias, padding=(1, 1), mask=mask.sigmoid()
         )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.ops import Conv2dNormActivation
 
 from mmcrmot.registry import MODELS
 
@@ -17,6 +16,8 @@ class TopDownNeck(nn.Module):
     """
 
     def __init__(self, in_channels: Sequence[int], channels: int = 64) -> None:
+        from torchvision.ops import Conv2dNormActivation
+
         super().__init__()
         self.channels = channels
         self.laterals = nn.ModuleList(
