@@ -1,6 +1,8 @@
 """What `track`, `query` and `demo` share: taking sentences and showing their answers."""
 
 import argparse
+import gc
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,9 +10,23 @@ from mmcrmot.io.sentences import check_sentences, read_sentences
 from mmcrmot.terminal import printable
 
 if TYPE_CHECKING:
+    from mmcrmot.apis import CRMOTInferencer
     from mmcrmot.structures import SceneResult
 
 _MAX_LISTED = 12
+
+
+@cache
+def inferencer_class() -> type["CRMOTInferencer"]:
+    """Importing PyTorch makes many objects that last as long as the command. Searching them for
+    garbage, while importing and again at exit, would take over a second."""
+    gc.disable()
+    try:
+        from mmcrmot.apis import CRMOTInferencer
+    finally:
+        gc.freeze()
+        gc.enable()
+    return CRMOTInferencer
 
 
 def add_sentence_arguments(parser: argparse.ArgumentParser) -> None:

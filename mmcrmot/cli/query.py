@@ -3,7 +3,12 @@
 import argparse
 from pathlib import Path
 
-from mmcrmot.cli.answers import add_sentence_arguments, given_sentences, print_answers
+from mmcrmot.cli.answers import (
+    add_sentence_arguments,
+    given_sentences,
+    inferencer_class,
+    print_answers,
+)
 from mmcrmot.errors import InputError
 
 
@@ -18,9 +23,8 @@ def run(args: argparse.Namespace) -> None:
     if not texts:
         raise InputError("give a sentence with --text or --text-file")
 
-    from mmcrmot.apis import CRMOTInferencer
     from mmcrmot.progress import show_progress
 
     with show_progress():
-        result = CRMOTInferencer.query(args.folder, texts, not args.no_video, args.device)
+        result = inferencer_class().query(args.folder, texts, not args.no_video, args.device)
     print_answers(result, args.folder)

@@ -3,7 +3,12 @@
 import argparse
 from pathlib import Path
 
-from mmcrmot.cli.answers import add_sentence_arguments, given_sentences, print_answers
+from mmcrmot.cli.answers import (
+    add_sentence_arguments,
+    given_sentences,
+    inferencer_class,
+    print_answers,
+)
 from mmcrmot.errors import InputError
 
 
@@ -38,11 +43,10 @@ def run(args: argparse.Namespace) -> None:
     # Checked before torch is imported, so that a typing error shows at once.
     texts, scene = given_sentences(args), open_scene(args.views, args.fps)
 
-    from mmcrmot.apis import CRMOTInferencer
     from mmcrmot.config import DEFAULT_CONFIG
     from mmcrmot.progress import show_progress
 
-    inferencer = CRMOTInferencer(
+    inferencer = inferencer_class()(
         args.config or DEFAULT_CONFIG,
         args.checkpoint,
         args.device,
