@@ -1,6 +1,7 @@
 """From a config and a checkpoint to a model that is ready to predict."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from mmcrmot.io.digests import files_digest
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.weights import load_weights
 from mmcrmot.registry import MODELS
+
+# The arguments that take a hub model's name or its folder.
+_HUB_NAME_KEYS = ("model", "tokenizer")
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -49,13 +53,22 @@ def build_model(settings: dict, checkpoint: Path | None) -> ReferringTracker:
 
 def recipe_of(config: Config, checkpoint: Path | None) -> dict[str, Any]:
     """What an index records, so that `query` can build the same model."""
+    model = json.dumps(config.model.to_dict(), default=str)
     return {
         # As it will be read back, so that `track` and `query` digest the same thing.
-        "model": json.loads(json.dumps(config.model.to_dict(), default=str)),
+        "model": json.loads(model, object_hook=_with_absolute_folders),
         "imports": config.get("custom_imports", {}).get("imports", []),
         "checkpoint": checkpoint and str(checkpoint.absolute()),
         "checkpoint_digest": checkpoint and files_digest([checkpoint]),
     }
+
+
+def _with_absolute_folders(settings: dict[str, Any]) -> dict[str, Any]:
+    """`query` may run in another working directory."""
+    for key in _HUB_NAME_KEYS:
+        if isinstance(name := settings.get(key), str) and os.path.isdir(name):
+            settings[key] = str(Path(name).absolute())
+    return settings
 
 
 def model_of_recipe(recipe: dict[str, Any]) -> ReferringTracker:

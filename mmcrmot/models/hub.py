@@ -22,7 +22,7 @@ _SETTINGS, _WEIGHTS = ["*.json", "*.jinja", "*.model", "*.txt"], "*.safetensors"
 def model_folder(name: str, weights: bool = True) -> Path:
     """Where a model's files are. The network is used only if they are not in the cache."""
     if (folder := Path(name).expanduser()).is_dir():
-        return folder
+        return folder.absolute()
     from huggingface_hub import snapshot_download
 
     files = [*_SETTINGS, _WEIGHTS] if weights else _SETTINGS
