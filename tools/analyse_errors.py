@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import warnings
 from dataclasses import asdict
 from pathlib import Path
 
-from mmcrmot.errors import InputWarning
 from mmcrmot.evaluation import PROTOCOLS
 from mmcrmot.evaluation.breakdown import break_down
 from mmcrmot.evaluation.breakdown_report import breakdown_text
+from mmcrmot.evaluation.predictions import PredictionReader
 from mmcrmot.evaluation.runs import read_run
 from mmcrmot.io.labels import read_labels
 from mmcrmot.terminal import short_errors
@@ -21,16 +20,14 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("results", type=Path, help="what mmcrmot track wrote for that scene")
     parser.add_argument("--protocol", choices=PROTOCOLS, default="paper", help="default: paper")
     parser.add_argument("--worst", type=int, default=3, metavar="N", help="cases to name per kind")
+    parser.add_argument("--allow-missing", action="store_true", help="read a missing file as empty")
     parser.add_argument("--json", action="store_true", help="print one object, with every case")
     args = parser.parse_args(argv)
     if args.worst < 0:
         parser.error("--worst must be 0 or more")
     with short_errors():
-        labels = read_labels(args.scene)
-        result, answered = read_run(args.results, labels)
-        if unasked := len(labels.queries) - len(answered.queries):
-            message = f"{args.results} does not answer {unasked} of the labelled sentences"
-            warnings.warn(f"{message}; they are left out", InputWarning, stacklevel=1)
+        reader = PredictionReader("xywh", args.allow_missing)
+        result, answered = read_run(args.results, read_labels(args.scene), reader)
         breakdown = break_down(result, answered, args.protocol)
         if args.json:
             print(json.dumps(asdict(breakdown), indent=1, allow_nan=False))

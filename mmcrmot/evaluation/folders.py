@@ -7,11 +7,12 @@ from pathlib import Path
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.predictions import PredictionReader
+from mmcrmot.evaluation.runs import read_run
 from mmcrmot.evaluation.scenes import SceneScore, merge_scenes, score_scene
 from mmcrmot.io.index import Index
-from mmcrmot.io.labels import has_labels, read_json, read_labels, read_truth, sentence_key
+from mmcrmot.io.labels import has_labels, read_labels, read_truth, sentence_key
 from mmcrmot.io.mot import view_files
-from mmcrmot.structures import Answer, Labels, Query, SceneResult, Tracks
+from mmcrmot.structures import Answer, Labels, Query, SceneResult
 
 # The CRTracker release appends ".:<ids>" to a folder's name; Windows turns the colon into "_".
 _RELEASE_SUFFIX = re.compile(r"\.[:_][0-9, ]*$")
@@ -105,45 +106,6 @@ def _score_description(
 def _score_run(
     gt: Path, run: Path, name: str, protocol: str, reader: PredictionReader
 ) -> SceneScore:
-    labels = _read_labels(gt)
-
-    def read(folder: Path) -> Tracks:
-        return reader.read_views(folder, labels.tracks, labels.num_views)
-
-    folders = _answer_folders(run)
-    queries = [query for query in labels.queries if sentence_key(query.text) in folders]
-    if unasked := [query.text for query in labels.queries if query not in queries]:
-        warnings.warn(
-            f"{run} does not answer {len(unasked)} of the {len(labels.queries)} labelled "
-            f"sentences, such as {unasked[0]!r}; they are left out of the means",
-            InputWarning,
-            stacklevel=2,
-        )
-    if unlabelled := sorted(folders.keys() - {sentence_key(query.text) for query in queries}):
-        warnings.warn(
-            f"{gt} has no labels for {len(unlabelled)} of the answers, such as {unlabelled[0]!r}",
-            InputWarning,
-            stacklevel=2,
-        )
-
-    answers = [Answer(query.text, read(folders[sentence_key(query.text)]), {}) for query in queries]
-    result = SceneResult(read(run / "tracks"), answers)
+    result, labels = read_run(run, _read_labels(gt), reader)
     index = Index(run / "index")
-    scene = index.scene() if index.exists() else None
-    return score_scene(result, replace(labels, queries=queries), protocol, scene, name)
-
-
-def _answer_folders(run: Path) -> dict[str, Path]:
-    """The folder of each answered sentence, by `sentence_key`."""
-    path = run / "results.json"
-    if not path.exists():
-        raise InputError(f"{run} has no results.json; finish the run, or pass {run / 'tracks'}")
-    try:
-        entries = read_json(path)["queries"]
-        folders = {sentence_key(entry["text"]): run / entry["folder"] for entry in entries}
-    except (AttributeError, KeyError, TypeError):
-        raise InputError(f"{path} must list queries, each with a text and a folder") from None
-    for folder in folders.values():
-        if ".." in folder.parts[len(run.parts) :] or not folder.is_relative_to(run):
-            raise InputError(f"{path} names the folder {folder}, which lies outside {run}")
-    return folders
+    return score_scene(result, labels, protocol, index.scene() if index.exists() else None, name)

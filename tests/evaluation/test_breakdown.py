@@ -136,7 +136,7 @@ def test_the_tool_names_ids_and_sentences_and_agrees_with_eval(tmp_path, capsys)
     assert "Worst split identities\n  everyone: id 7 on person 2, 4 boxes" in text
     assert '"A man." (33.3 points): id 6 on person 2, 6 boxes; id 7 on person 2, 4 boxes' in text
     assert '"A dog." (means nobody): id 5 on person 1, 10 boxes' in text
-    assert "does not answer 1 of the labelled sentences" in warning
+    assert "does not answer 1 of the 3 labelled sentences" in warning
 
     main([str(scene), str(run), "--json"])
     printed = json.loads(capsys.readouterr().out)
