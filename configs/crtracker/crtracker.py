@@ -14,7 +14,9 @@ model = dict(
             ),
         ],
         min_score=0.3,  # weaker boxes may continue a track, but not start one
+        half_precision=True,
     ),
+    scorer=dict(half_precision=True),
     associator=dict(
         type="SceneAssociator", embedding="single_view", cross_view_embedding="cross_view"
     ),

@@ -2,8 +2,6 @@
 _base_ = ["../_base_/datasets/own_scenes.py", "../_base_/default_runtime.py"]
 
 input_size = (384, 288)
-# The selector's threshold, and the start of the one that the referring loss learns.
-threshold = 0.1
 model = dict(
     type="CRTracker",
     scheduler=dict(type="EveryFrame"),
@@ -42,7 +40,7 @@ model = dict(
                 loss=dict(
                     type="MultiLabelReferringLoss",
                     temperature=0.01,
-                    threshold=threshold,
+                    threshold=0.1,
                     crops_per_identity=4,
                 ),
             ),
@@ -59,7 +57,7 @@ model = dict(
         encoder=dict(type="DualEncoder", model="google/siglip2-base-patch16-224"),
         feature_fusion=dict(type="FeatureFusion", image_weight=1.0, embedding_weight=0.1),
     ),
-    selector=dict(type="IdentitySelector", threshold=threshold),
+    selector=dict(type="IdentitySelector", threshold="learned"),
     loss_weights=dict(
         type="LearnedWeights",
         groups=dict(

@@ -6,6 +6,7 @@ import torch
 from mmengine.dataset import pseudo_collate
 from tiny_crtracker import tiny_config, write_scene
 
+from mmcrmot.config import load_config
 from mmcrmot.engine.building import build_model
 from mmcrmot.engine.runner import run_test
 from mmcrmot.errors import InputError
@@ -13,7 +14,7 @@ from mmcrmot.models.losses.base import LossSetup
 from mmcrmot.models.losses.centernet import heatmap_focal_loss
 from mmcrmot.models.losses.frozen_features import CropFeatures
 from mmcrmot.models.trackers.crtracker import batch_people
-from mmcrmot.registry import DATASETS
+from mmcrmot.registry import DATASETS, MODELS
 
 CONFIGS = ["crtracker", "crtracker_released", "crtracker_paper", "crtracker_no_prediction_module"]
 
@@ -95,6 +96,26 @@ def test_the_multi_label_loss_rewards_every_true_sentence(tmp_path, scene):
     assert value.item() == pytest.approx(np.log(2))
     assert (similarities.grad < 0).int().tolist() == [[1, 0, 1], [0, 1, 1], [0, 0, 0]]
     assert similarities.grad.sum().item() == pytest.approx(0, abs=1e-5)
+
+
+def test_the_selector_can_follow_the_learned_threshold(tmp_path, scene):
+    assert load_config("crtracker_small").model.selector.threshold == "learned"
+    config = tiny_config(tmp_path, scene)
+    config.model.selector.threshold = "learned"
+    with pytest.raises(InputError, match="no learned threshold"):
+        build_model(config.model, Path(config.load_from))
+
+    model = MODELS.build(config.model)
+    model.prepare_training(DATASETS.build(config.train_dataloader.dataset))
+    model.criterion.heads["full"].threshold.data.fill_(0.25)
+    assert model.eval().selector.threshold == 0.25
+    torch.save({"state_dict": model.state_dict()}, trained := tmp_path / "trained.pth")
+    assert build_model(config.model, trained).selector.threshold == 0.25
+    config.model.selector.threshold = 0.4
+    assert build_model(config.model, trained).selector.threshold == 0.4
+    config.model.selector.threshold = [0, 4]
+    with pytest.raises(InputError, match="a number or learned"):
+        build_model(config.model, trained)
 
 
 @pytest.mark.parametrize(("crops_per_identity", "expected"), [(None, 45), (2, 12), (99, 45)])

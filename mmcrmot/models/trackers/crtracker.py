@@ -1,6 +1,6 @@
 """CRTracker: a two-stage tracker whose detector trains."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,6 +16,8 @@ from mmcrmot.registry import MODELS
 
 if TYPE_CHECKING:
     from mmcrmot.datasets.frames import SceneFrames
+
+_LEARNED = "learned"
 
 
 class Criterion(nn.Module):
@@ -45,7 +47,8 @@ class CRTracker(TwoStageTracker):
     Args:
         loss_weights: config of what sums the terms, which are `heatmap`, `edges`, `offset` and the
             name of each Re-ID head.
-        stages: as for `TwoStageTracker`.
+        stages: as for `TwoStageTracker`. The selector's `threshold` may be "learned", if the scorer
+            gives the similarities on which a `MultiLabelReferringLoss` trains.
     """
 
     detector: CenterNetDetector
@@ -54,6 +57,10 @@ class CRTracker(TwoStageTracker):
         super().__init__(**stages)
         self.loss_weights = loss_weights
         self.criterion: Criterion | None = None
+        threshold = stages["selector"].get("threshold", 0)
+        self._learns_threshold = threshold == _LEARNED
+        if not (self._learns_threshold or isinstance(threshold, int | float)):
+            raise InputError(f"the selector's threshold is a number or {_LEARNED}, not {threshold}")
         self.register_load_state_dict_pre_hook(_fit_criterion_weights)
 
     def prepare_training(self, dataset: "SceneFrames") -> None:
@@ -77,7 +84,20 @@ class CRTracker(TwoStageTracker):
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.scorer.eval()
+        if not mode and self.criterion is not None:  # validation follows
+            self.take_threshold(self.criterion.state_dict())
         return self
+
+    def take_threshold(self, criterion_weights: Mapping[str, Tensor]) -> None:
+        """Give the selector the referring loss's threshold, if the config asks for that."""
+        if self._learns_threshold:
+            learned = [x for key, x in criterion_weights.items() if key.endswith(".threshold")]
+            if len(learned) != 1:
+                raise InputError(
+                    "this model has no learned threshold; give a number with --cfg-options "
+                    "model.selector.threshold=NUMBER"
+                )
+            self.selector.threshold = float(learned[0])  # type: ignore[attr-defined]
 
     def loss(
         self, inputs: Sequence[np.ndarray], data_samples: Sequence[BaseDataElement]
@@ -124,7 +144,9 @@ def _fit_criterion_weights(model: CRTracker, weights: dict, prefix: str, *_: Any
     """
     prefix += "criterion."
     stored = {key: weights.pop(key) for key in list(weights) if key.startswith(prefix)}
-    if model.criterion is not None:
+    if model.criterion is None:
+        model.take_threshold(stored)
+    else:
         for key, fresh in model.criterion.state_dict(prefix=prefix).items():
             fits = key in stored and stored[key].shape == fresh.shape
             weights[key] = stored[key] if fits else fresh
