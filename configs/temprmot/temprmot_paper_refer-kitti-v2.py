@@ -1,13 +1,4 @@
-# Where the paper differs from the release: 4 layers, only boxes refined, Adam at one rate.
-_base_ = "temprmot_refer-kitti-v2.py"
+_base_ = ["temprmot_refer-kitti-v2.py", "../_base_/models/temprmot_paper.py"]
 
-model = dict(
-    network=dict(
-        temporal=dict(
-            temporal_decoder=dict(num_layers=4),
-            object_decoder=dict(num_layers=4),
-            refinement=dict(scores=()),
-        )
-    )
-)
-optim_wrapper = dict(optimizer=dict(_delete_=True, type="Adam", lr=1e-5), paramwise_cfg=None)
+model = _base_.paper_model
+optim_wrapper = _base_.paper_optim_wrapper

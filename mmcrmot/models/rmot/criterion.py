@@ -11,6 +11,7 @@ from torchvision.ops import box_iou, generalized_box_iou, sigmoid_focal_loss
 from mmcrmot.models.rmot.queries import NO_ID, FrameOutput, Prediction, Queries, to_corners
 
 UNMATCHED = -1
+_FIELD_OF = {"ce": "logits", "bbox": "boxes", "giou": "boxes", "refer": "refer_logits"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,8 @@ class ClipCriterion:
             matches = held.index_put((free_queries[chosen],), free_rows[taken])
             terms |= _terms(stage, layer, matches, objects)
         if output.refined:
-            terms |= _terms("temporal", output.final, matches, objects)
+            again = _terms("temporal", output.final, matches, objects)
+            terms |= {key: x for key, x in again.items() if _FIELD_OF[key[1]] in output.refined}
 
         matched = torch.nonzero(matches != UNMATCHED)[:, 0]
         found = objects[matches[matched]]

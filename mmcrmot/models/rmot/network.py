@@ -76,7 +76,7 @@ class RMOTNetwork(nn.Module):
         final = layers[-1]
         if self.temporal:
             queries, final = self.temporal(queries, padding, final)
-        refined = bool(self.temporal and self.temporal.refinement)
+        refined = self.temporal.refined if self.temporal else ()
         outputs = []
         for index, own in enumerate(tracks):
             rows = (index, slice(len(detect) + len(own)))

@@ -106,13 +106,13 @@ class FrameOutput:
         queries: the detect queries, then the tracks that came in, with their memory advanced.
         layers: the prediction of each decoder layer.
         final: the prediction to act on: the last layer's, after any temporal module.
-        refined: whether `final` has boxes and scores of its own, which need a loss of their own.
+        refined: the fields of `final` that are its own, and so need losses of their own.
     """
 
     queries: Queries
     layers: list[Prediction]
     final: Prediction
-    refined: bool
+    refined: tuple[str, ...]
 
 
 def to_corners(boxes: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -156,7 +157,7 @@ class TemporalModule(nn.Module):
         if (memory is None) != (temporal_decoder is None):
             raise InputError("the temporal decoder reads the query memory: set both, or neither")
 
-        def build(part: dict | None) -> nn.Module | None:
+        def build(part: dict | None) -> Any:
             return None if part is None else MODELS.build(part, default_args={"size": size})
 
         self.memory = None if memory is None else MODELS.build(memory)
@@ -167,6 +168,11 @@ class TemporalModule(nn.Module):
     @property
     def memory_length(self) -> int:
         return self.memory.length if self.memory else 0
+
+    @property
+    def refined(self) -> tuple[str, ...]:
+        """The fields of a prediction that the refinement replaces."""
+        return ("boxes", *self.refinement.score_heads) if self.refinement else ()
 
     def forward(
         self, queries: Queries, padding: Tensor, prediction: Prediction

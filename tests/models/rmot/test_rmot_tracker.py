@@ -134,20 +134,35 @@ def test_tracks_are_dropped_at_the_given_rate():
     assert len(kept) == pytest.approx(1800, abs=50)
 
 
-def training_step(model, folder, precision=None):
-    """The loss and gradients on two clips."""
+def two_clips(model, folder):
     scenes = dict(type="OwnScenes", data_root=str(folder))
     clips = dict(type="SceneClips", dataset=scenes, clip_length=3, pipeline=[dict(type="PackClip")])
     np.random.seed(0)
     torch.manual_seed(0)
     dataset = DATASETS.build(clips)
-    batch = model.data_preprocessor(pseudo_collate([dataset[0], dataset[5]]), True)
+    return model.data_preprocessor(pseudo_collate([dataset[0], dataset[5]]), True)
+
+
+def training_step(model, folder, precision=None):
+    """The loss and gradients on two clips."""
+    batch = two_clips(model, folder)
     model.train().zero_grad()
     device = model.data_preprocessor.device.type
     with torch.autocast(device, precision, enabled=precision is not None):
         total, _ = model.parse_losses(model(**batch, mode="loss"))
     total.backward()
     return total.item(), {k: p.grad.cpu() for k, p in model.named_parameters() if p.requires_grad}
+
+
+@pytest.mark.parametrize(
+    ("scores", "kinds"), [((), {"bbox", "giou"}), (("logits",), {"bbox", "giou", "ce"})]
+)
+def test_only_what_is_refined_has_a_second_loss(folder, scores, kinds):
+    options = {"model.network.temporal.refinement.scores": scores}
+    model = MODELS.build(tiny_config(folder, SINGLE_VIEW[1], options).model)
+    batch = two_clips(model, folder)
+    loss = next(model.frame_losses(batch["inputs"][0], batch["data_samples"][0]))
+    assert {kind for stage, kind in loss.terms if stage == "temporal"} == kinds
 
 
 # Every match goes on to the next frame, and nothing is left to chance.
