@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mmcrmot.evaluation.hota import HotaScore
 from mmcrmot.evaluation.scenes import SceneScore, summarise
 
 if TYPE_CHECKING:
@@ -17,10 +18,11 @@ RESAMPLES = 10_000
 
 @dataclass(frozen=True)
 class Outcome:
-    """One method on one scene. `measured` is None for results that were not timed."""
+    """One method on one scene. Only a single view has `hota`, and only a timed run `measured`."""
 
     folder: Path
     score: SceneScore
+    hota: HotaScore | None
     measured: "Measurement | None"
 
 
@@ -32,7 +34,8 @@ class Row:
         scene, folder: None for the row of all scenes.
         online: None if unknown.
         figures: those of `summarise`, then `CVRIDF1_low`, `CVRIDF1_high`, the same for `CVRMA`,
-            `frames_per_second`, `cpu_seconds`, `peak_mib` and `gpu_mib`. Unknown ones are absent.
+            those of `HotaScore`, `frames_per_second`, `cpu_seconds`, `peak_mib` and `gpu_mib`.
+            Unknown ones are absent.
     """
 
     method: str
@@ -68,6 +71,8 @@ def _row(
             ("CVRMA", [max(score.cvma, 0) for score in scores]),
         ):
             figures[f"{name}_low"], figures[f"{name}_high"] = bootstrap_interval(values, seed)
+    if len(hotas := [one.hota for one in outcomes if one.hota]) == len(outcomes):
+        figures |= HotaScore.pool(hotas).figures()
     runs = [one.measured for one in outcomes if one.measured]
     if len(runs) < len(outcomes):
         return Row(label, scene, folder, None, frozenset(), figures)

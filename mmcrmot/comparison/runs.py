@@ -17,6 +17,7 @@ from mmcrmot.datasets.base import LabelledScene
 from mmcrmot.engine.building import build_model, choose_device, recipe_of
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation.cross_view import check_protocol
+from mmcrmot.evaluation.hota import HotaScore, scene_hota
 from mmcrmot.evaluation.runs import read_run
 from mmcrmot.evaluation.scenes import score_scene
 from mmcrmot.io.digests import files_digest, value_digest
@@ -132,4 +133,6 @@ def _outcome(folder: Path, item: LabelledScene, protocol: str) -> Outcome:
     if len(answered.queries) < len(item.labels.queries):
         raise InputError(f"{folder} has lost some of its answers; delete it")
     score = score_scene(result, item.labels, protocol, item.scene, item.name)
-    return Outcome(folder, score, read_measurement(folder, len(item.labels.queries)))
+    single_view = item.labels.num_views == 1 and item.labels.queries
+    hota = HotaScore.pool(scene_hota(result, item.labels)) if single_view else None
+    return Outcome(folder, score, hota, read_measurement(folder, len(item.labels.queries)))

@@ -1,9 +1,6 @@
 """The names of the authors' CRTracker and CrossMOT weights, in a `CenterNetDetector`."""
 
 import re
-from collections.abc import Mapping
-
-from torch import Tensor
 
 from mmcrmot.errors import InputError
 
@@ -44,8 +41,3 @@ def network_key(key: str) -> str | None:
         owner = "final" if stage is None else f"stages.{stage}"
         return f"neck.{owner}.{int(step) - 1}.{_MERGE_PARTS[part]}.{_BLOCK_LAYERS[layer]}{tensor}"
     raise InputError(f"the weight {key!r} is not part of a CRTracker or CrossMOT network")
-
-
-def convert_network(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The authors' state dict as the detector's. CrossMOT's lacks `reid_heads.full`."""
-    return {name: tensor for key, tensor in weights.items() if (name := network_key(key))}

@@ -108,9 +108,6 @@ class Detections:
     def in_view(self, view: int) -> "Detections":
         return self[self.views == view]
 
-    def in_frame(self, view: int, frame: int) -> "Detections":
-        return self[(self.views == view) & (self.frames == frame)]
-
 
 @dataclass(frozen=True, eq=False)
 class Observation:

@@ -24,6 +24,7 @@ class View:
         images: for a folder, the file name of each of those frames; empty for a video.
         first_frame: number of the frame at `timestamps[0]`. A video's frames count from 1.
         offset: seconds added to the timestamps to get the scene's time.
+        clipped_from: the source's first and last frame, if `clip` made this view.
     """
 
     source: Path
@@ -34,6 +35,7 @@ class View:
     images: tuple[str, ...] = ()
     first_frame: int = 1
     offset: float = 0.0
+    clipped_from: tuple[int, int] | None = None
 
     def __len__(self) -> int:
         return len(self.timestamps)
@@ -42,6 +44,11 @@ class View:
     def last_frame(self) -> int:
         return self.first_frame + len(self) - 1
 
+    @property
+    def source_frames(self) -> tuple[int, int]:
+        """The first and last frame of the whole video or folder."""
+        return self.clipped_from or (self.first_frame, self.last_frame)
+
     @cached_property
     def times(self) -> np.ndarray:
         """(F,) scene time of each frame."""
@@ -49,16 +56,6 @@ class View:
 
     def times_of(self, frames: np.ndarray | int) -> np.ndarray:
         return self.times[frames - self.first_frame]
-
-    def frame_at(self, time: float) -> int | None:
-        """The frame nearest to a scene time; None if the view has not begun or is over."""
-        half_frame = 0.5 / self.frame_rate + 1e-6
-        if not self.times[0] - half_frame <= time <= self.times[-1] + half_frame:
-            return None
-        after = int(np.searchsorted(self.times, time))
-        before = max(after - 1, 0)
-        nearest = np.abs(self.times[before : after + 1] - time).argmin()
-        return self.first_frame + before + int(nearest)
 
     def clip(self, first: int, last: int) -> "View":
         """Frames `first` to `last`, inclusive. They keep their numbers and times."""
@@ -70,6 +67,7 @@ class View:
             timestamps=self.timestamps[kept],
             images=self.images[kept],
             first_frame=self.first_frame + kept.start,
+            clipped_from=self.source_frames,
         )
 
 

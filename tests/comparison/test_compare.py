@@ -30,13 +30,13 @@ if not torch.cuda.is_available():  # saves importing them for each run; CUDA for
 
 
 class Workspace:
-    """Scenes whose frames 1 to 10 are the test set, and a config that detects those frames."""
+    """Scenes whose frames 1 to 10 are the test set, and a config that detects all their frames."""
 
     def __init__(self, root, names=("hall",)):
         self.root, self.out, self.config = root, root / "out", root / "toy.py"
         for name in names:
             write_scene(root / "data" / name, FRAMES)
-        self.detect(10)
+        self.detect(FRAMES)
         files = [str(root / f"found/view{view}.txt") for view in (1, 2)]
         self.config.write_text(CONFIG.format(files=files))
 
@@ -138,6 +138,17 @@ def test_scores_are_those_of_the_eval_command(tmp_path, protocol):
     report = eval_json(tmp_path / "data/hall", row["folder"], "--protocol", protocol)
     for name in ("CVIDF1", "CVRIDF1", "CVRMA"):
         assert 0 < float(row[name]) == report[name] < 100
+
+
+def test_one_view_has_hota_too(finished, tmp_path):
+    assert {row["HOTA"] for row in finished.rows} == {""}
+    space = Workspace(tmp_path, names=())
+    write_scene(tmp_path / "data/street", FRAMES, views=1)
+    files = f"model.detector.files=[{tmp_path}/found/view1.txt]"
+    (row,) = space.compare("--method", "toy", space.config, files)
+    # MvMHAT reports 8 of each track's 10 frames, with smoothed boxes.
+    assert all(60 < float(row[name]) <= 80 for name in ("HOTA", "DetA", "AssA"))
+    assert "HOTA" in space.printed
 
 
 def test_saved_results_are_scored_and_have_no_speed_unless_it_was_measured(finished, tmp_path):

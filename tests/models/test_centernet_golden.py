@@ -4,7 +4,7 @@ import torch
 from crtracker_golden import authors_weights, golden_frame, sampled, uniform
 from mmengine import Config
 
-from mmcrmot.converters.crtracker_network import convert_network
+from mmcrmot.converters.crtracker_network import network_key
 from mmcrmot.paths import config_dir
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Frame
@@ -27,7 +27,7 @@ def weights(test_data):
 def detector(weights):
     config = Config.fromfile(config_dir() / "_base_/models/centernet_dla34.py").model.detector
     detector = MODELS.build(config | dict(max_detections=20))
-    detector.load_state_dict(convert_network(weights))
+    detector.load_state_dict({network_key(k): x for k, x in weights.items() if network_key(k)})
     return detector.eval().requires_grad_(False)
 
 
@@ -38,12 +38,12 @@ def test_the_rule_makes_the_reference_weights(golden, weights):
 
 
 def test_only_weights_without_effect_are_left_out(weights):
-    unused = [key for key in weights if not convert_network({key: weights[key]})]
+    unused = [key for key in weights if not network_key(key)]
     assert {key.rsplit(".", 1)[0] for key in unused} == {
         "base.fc",
         *(f"base.level{level}.project.{layer}" for level in (3, 4) for layer in (0, 1)),
     }
-    assert len(convert_network(weights)) + len(unused) == len(weights)
+    assert len(set(map(network_key, weights)) - {None}) + len(unused) == len(weights)
 
 
 def test_every_stage_matches(golden, detector):

@@ -15,6 +15,10 @@ from mmcrmot.tracking.mvmhat import MvMHAT, link_views
 CASES = ["clean", "busy", "four_views", "long_gap", "blind_first", "lone_first"]
 
 
+def in_frame(detections, view, frame):
+    return detections[(detections.views == view) & (detections.frames == frame)]
+
+
 def unit(rows):
     rows = np.asarray(rows, np.float32)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
@@ -25,7 +29,7 @@ def run(associator, detections, views, frames):
     steps = [f if isinstance(f, dict) else dict.fromkeys(range(views), f) for f in frames]
     observations = []
     for tick, shown in enumerate(steps):
-        found = Detections.concat(detections.in_frame(*pair) for pair in shown.items())
+        found = Detections.concat(in_frame(detections, *pair) for pair in shown.items())
         observations.append(Observation(Step(tick, tick / 25, shown), found))
     scene = blank_scene(views, max(max(shown.values()) for shown in steps))
     return associator.associate(scene, observations).sorted()
@@ -52,7 +56,7 @@ def test_links_equal_the_release(test_data, case):
     links = set()
     for frame in np.unique(detections.frames):
         for a, b in permutations(np.unique(detections.views), 2):
-            own, other = (detections.in_frame(v, frame).embedding("cross_view") for v in (a, b))
+            own, other = (in_frame(detections, v, frame).embedding("cross_view") for v in (a, b))
             links |= {(frame, a, i, b, j) for i, j in zip(*link_views(own, other), strict=True)}
     assert links == set(map(tuple, expected))
 

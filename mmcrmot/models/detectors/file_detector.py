@@ -33,11 +33,12 @@ class FileDetector(Detector):
         for number, (path, view) in enumerate(zip(self.files, scene.views, strict=True)):
             found = read_detections(path, number, (view.width, view.height))
             self._by_view.append(found)
-            outside = (found.frames < view.first_frame) | (found.frames > view.last_frame)
+            first, last = view.source_frames
+            outside = (found.frames < first) | (found.frames > last)
             if outside.any():
                 raise InputError(
                     f"{path} names frame {found.frames[outside][0]}, but {view.source} has "
-                    f"frames {view.first_frame} to {view.last_frame}"
+                    f"frames {first} to {last}"
                 )
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
