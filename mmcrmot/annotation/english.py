@@ -1,28 +1,32 @@
 """The default vocabulary. Synonyms are separated by commas; regular plurals need no entry."""
 
 COLOURS = {
-    "white": "whitish, ivory, off white",
+    "white": "whitish, ivory, off white, cream white",
     "black": "blackish, jet black",
-    "gray": "grey, grayish, greyish, silver, graying, greying",
+    "gray": "grey, grayish, greyish, silver, graying, greying, slate, ash",
     "green": "greenish, emerald",
-    "pink": "pinkish, magenta, fuchsia, salmon, rose",
-    "red": "reddish, crimson, scarlet",
-    "yellow": "yellowish, gold, golden, mustard",
+    "pink": "pinkish, magenta, fuchsia, salmon, rose, coral, peach, hot pink",
+    "red": "reddish, crimson, scarlet, ruby, cherry red, blood red, brick red",
+    "yellow": "yellowish, gold, golden, mustard, lemon, ochre",
     "blue": "bluish, blueish, royal blue, azure, cobalt",
-    "orange": "amber, rust",
-    "purple": "purplish, violet",
-    "brown": "brownish, chestnut",
+    "orange": "orangish, orangey, amber, rust, tangerine",
+    "purple": "purplish, violet, plum",
+    "brown": "brownish, chestnut, taupe, bronze, caramel, copper, golden brown",
 }
 
-SHADES = {"light": "pale, pastel, lighter", "dark": "deep, darker"}
+SHADES = {
+    "light": "pale, pastel, lighter, lightish, faded, light wash",
+    "dark": "deep, darker, darkish",
+}
 
 SHADED_COLOURS = {
     "dark blue": "navy, indigo, midnight blue",
-    "light blue": "sky blue, baby blue, cyan, turquoise, aqua",
-    "dark green": "olive, teal, forest green, army green",
-    "light green": "lime, mint",
-    "dark red": "maroon, burgundy, wine red",
-    "light brown": "beige, tan, khaki, camel, cream",
+    "light blue": "sky blue, baby blue, powder blue, ice blue, cyan, turquoise, aqua",
+    "dark green": "olive, teal, forest green, army green, khaki green, military green, "
+    "bottle green",
+    "light green": "lime, mint, sage",
+    "dark red": "maroon, burgundy, wine red, wine colored, wine coloured, claret",
+    "light brown": "beige, tan, khaki, camel, cream, sand colored, sand coloured, sandy",
     "dark brown": "chocolate",
     "dark gray": "charcoal",
     "light purple": "lavender, lilac, mauve",
@@ -36,16 +40,17 @@ HAIR_COLOURS = {
 
 PATTERNS = {
     "striped": "stripe, stripy, stripey, pinstriped",
-    "checked": "checkered, chequered, plaid, tartan, check",
+    "checked": "checkered, chequered, plaid, tartan, check, gingham",
     "dotted": "spotted, polka dot, dot, spot",
     "floral": "flowery, flowered",
-    "camouflage": "camo",
-    "patterned": "printed, print, multicolored, multicoloured, colorful, colourful",
+    "camouflage": "camo, camouflaged",
+    "patterned": "printed, print, multicolored, multicoloured, colorful, colourful, multicolor, "
+    "multicolour",
     "plain": "solid",
 }
 
 DETAILS = {
-    "all": "entirely, completely, fully, head to toe",
+    "all": "entirely, completely, fully, totally, head to toe, head to foot, top to bottom",
     "long": "",
     "short": "",
     "long-sleeved": "long sleeve",
@@ -54,7 +59,7 @@ DETAILS = {
     "hooded": "hood",
     "padded": "puffer, puffy, quilted",
     "bright": "neon, fluorescent, vivid",
-    "high-visibility": "hi vis, high vis, hi viz, reflective, safety",
+    "high-visibility": "hi vis, high vis, hi viz, high viz, reflective, safety",
     "denim": "jean",
     "leather": "",
     "knitted": "knit, wool, woolen, woollen, woolly",
@@ -65,7 +70,7 @@ DETAILS = {
     "small": "",
     "little": "",
     "tall": "",
-    "young": "younger, teenage, teenaged",
+    "young": "younger, teenage, teenaged, youthful",
     "middle-aged": "",
     "old": "older, elderly, senior",
 }
@@ -73,78 +78,86 @@ DETAILS = {
 NOUNS = {
     "person": {
         "person": "people, pedestrian, someone, somebody, anyone, anybody, everyone, everybody, "
-        "individual, human, passerby, passer by",
+        "individual, human, passerby, passers by, folks, whoever",
         "adult": "grown up",
-        "man": "men, male, guy, gentleman, gentlemen",
-        "woman": "women, female, lady, ladies",
-        "boy": "lad",
-        "girl": "",
-        "child": "children, kid, toddler, baby, babies, infant",
-        "teenager": "teen",
+        "man": "men, male, guy, gentleman, gentlemen, gent, bloke, dude, fellow, chap",
+        "woman": "women, female, lady, ladies, gal",
+        "boy": "lad, schoolboy",
+        "girl": "schoolgirl",
+        "child": "children, kid, toddler, baby, babies, infant, youngster, schoolchild, "
+        "schoolchildren",
+        "teenager": "teen, youth, adolescent",
     },
-    "hair": {"hair": "haired", "ponytail": "pony tail", "braids": "braid", "bald head": "bald"},
+    "hair": {
+        "hair": "haired",
+        "ponytail": "",
+        "braids": "braid, plait, pigtail, dreadlocks",
+        "bald head": "bald, balding, bald headed, shaved head, shaven head, shaven headed",
+    },
     "headwear": {
-        "cap": "baseball cap",
-        "hat": "beanie, beret, top hat, headwear, hatted",
-        "helmet": "hard hat, hardhat, helmeted",
-        "headscarf": "head scarf, hijab",
+        "cap": "baseball cap, baseball hat, ball cap, flat cap, snapback",
+        "hat": "beanie, beret, top hat, fedora, sunhat, toque, headwear, headgear, hatted",
+        "helmet": "hard hat, helmeted",
+        "headscarf": "hijab, turban, bandana, bandanna",
     },
     "top": {
-        "coat": "overcoat, raincoat, parka, trench coat, coated",
-        "jacket": "blazer, anorak, windbreaker, jacketed",
-        "sweater": "jumper, pullover, cardigan, sweatshirt, fleece",
+        "coat": "overcoat, raincoat, parka, trench coat, trench, peacoat, topcoat, poncho, "
+        "outerwear, coated",
+        "jacket": "blazer, anorak, windbreaker, windcheater, bomber, down jacket, jacketed",
+        "sweater": "jumper, pullover, cardigan, sweatshirt, fleece, turtleneck, roll neck",
         "hoodie": "hoody",
-        "shirt": "blouse, polo, jersey, shirted",
-        "t-shirt": "tshirt, tee, tee shirt",
-        "vest": "waistcoat, gilet, tank top",
-        "top": "upper clothes, upper body",
+        "shirt": "blouse, polo, jersey, flannel, tunic, button down, button up, shirted",
+        "t-shirt": "tee, tee shirt, t shirted",
+        "vest": "waistcoat, gilet, tank top, bodywarmer, singlet, camisole",
+        "top": "upper clothes, upper clothing, upper garment, upper body, torso, top half",
     },
     "bottom": {
-        "trousers": "trouser, pants, slacks, chinos, sweatpants, joggers, bottoms, lower clothes, "
-        "lower body",
-        "jeans": "",
-        "leggings": "tights",
-        "shorts": "",
+        "trousers": "trouser, pant, slacks, chinos, sweatpants, trackpants, track pants, joggers, "
+        "cargos, capris, corduroys, bottom, lower clothes, lower clothing, lower garment, "
+        "lower body, lower half, bottom half",
+        "jeans": "denims",
+        "leggings": "legging, tights, yoga pants",
+        "shorts": "bermudas, short pants, short trousers",
         "skirt": "miniskirt",
     },
     "shoes": {
         "shoes": "shoe, footwear, loafers, heels, high heels",
-        "sneakers": "sneaker, trainers, running shoes",
-        "boots": "boot",
+        "sneakers": "sneaker, trainers, running shoes, tennis shoes, sports shoes, gym shoes",
+        "boots": "boot, wellies",
         "sandals": "sandal, flip flops, slippers",
     },
     "outfit": {
-        "clothes": "clothing, outfit, attire",
+        "clothes": "clothing, outfit, attire, garment, apparel",
         "dress": "gown, sundress",
-        "suit": "tuxedo",
-        "uniform": "",
-        "tracksuit": "track suit",
+        "suit": "tuxedo, suited",
+        "uniform": "uniformed",
+        "tracksuit": "sweatsuit",
         "overalls": "jumpsuit, dungarees, coveralls",
     },
     "held": {
-        "bag": "shoulder bag, tote, satchel",
-        "plastic bag": "shopping bag, carrier bag",
-        "handbag": "hand bag, purse",
-        "backpack": "schoolbag, school bag, rucksack, back pack, knapsack, bookbag",
-        "suitcase": "luggage",
+        "bag": "shoulder bag, tote, satchel, duffel, duffle, holdall, sack",
+        "plastic bag": "shopping bag, carrier bag, grocery bag",
+        "handbag": "purse, clutch",
+        "backpack": "schoolbag, rucksack, knapsack, bookbag, daypack",
+        "suitcase": "luggage, baggage, trolley case",
         "briefcase": "",
         "cart": "trolley, shopping cart",
-        "stroller": "pram, pushchair, buggy",
+        "stroller": "pram, pushchair, buggy, baby carriage",
         "box": "parcel, package, carton",
         "stick": "cane, walking stick",
         "book": "notebook",
-        "mobile phone": "phone, cell phone, cellphone, smartphone",
+        "mobile phone": "phone, cellphone, smartphone, iphone, mobile",
         "can": "",
         "bottle": "water bottle",
-        "cup": "mug",
+        "cup": "mug, cup of coffee",
         "umbrella": "parasol",
         "laptop": "",
         "camera": "",
         "ball": "",
     },
     "transport": {
-        "bicycle": "bike",
-        "electric bike": "e bike, ebike, electric bicycle, moped",
+        "bicycle": "bike, pushbike",
+        "electric bike": "e bike, electric bicycle, moped",
         "tricycle": "trike",
         "motorcycle": "motorbike",
         "scooter": "",
@@ -152,16 +165,16 @@ NOUNS = {
         "wheelchair": "",
     },
     "other": {
-        "glasses": "spectacles, eyeglasses",
+        "glasses": "spectacles, specs, eyeglasses, bespectacled",
         "sunglasses": "",
-        "mask": "face mask",
+        "mask": "face mask, masked",
         "scarf": "scarves",
         "gloves": "glove",
         "tie": "necktie",
         "belt": "",
         "socks": "",
-        "headphones": "",
-        "beard": "bearded",
+        "headphones": "earphones, headset",
+        "beard": "bearded, goatee, facial hair",
         "moustache": "mustache",
         "dog": "puppy",
         "cat": "",
@@ -173,7 +186,19 @@ NOUNS = {
     },
 }
 
-# Words that stand for a longer wording.
+# People named by what they do. Their noun is all that the parser understands of them.
+ROLES = {
+    "person": "worker, officer, cop, guard, student, pupil, tourist, shopper, customer, visitor, "
+    "commuter, passenger, traveler, traveller, runner, jogger, hiker, player, athlete, driver, "
+    "rider, biker, courier, employee, teacher, nurse, doctor, cleaner, builder, soldier, "
+    "firefighter, referee, vendor, suspect, stranger, friend, parent, couple",
+    "man": "businessman, businessmen, policeman, policemen, workman, workmen, postman, waiter, "
+    "father, dad, husband, son, grandfather, grandpa",
+    "woman": "businesswoman, businesswomen, policewoman, policewomen, waitress, mother, mom, mum, "
+    "wife, daughter, grandmother, grandma",
+}
+
+# Words that stand for another wording.
 REWRITES = {
     "cyclist": "person riding a bicycle",
     "motorcyclist": "person riding a motorcycle",
@@ -182,7 +207,34 @@ REWRITES = {
     "bareheaded": "no hat",
     "barefoot": "no shoes",
     "shirtless": "no top",
+    "topless": "no top",
+    "barefooted": "no shoes",
+    "beardless": "no beard",
+    "clean shaven": "no beard",
+    "unmasked": "no mask",
+    "empty handed": "no bag",
+    "carrying nothing": "no bag",
+    "carrying anything": "carrying a bag",
+    "fair hair": "blond hair",
+    "fair haired": "blond hair",
+    "the one": "the person",
+    "the ones": "the people",
+    "on top": "top",
+    "on the bottom": "trousers",
+    "khakis": "khaki trousers",
+    "blue green": "blue or green",
+    "green blue": "green or blue",
+    "blue gray": "blue or gray",
+    "blue grey": "blue or grey",
+    "gray blue": "gray or blue",
+    "grey blue": "grey or blue",
 }
+
+# What a pronoun stands for when it opens the sentence.
+SUBJECTS = {"he": "man", "he's": "man is", "she": "woman", "she's": "woman is"}
+
+# Slips of these are guessed, as are those of the basic colours and the longer nouns.
+OFTEN_MISTYPED = ("wearing", "carrying", "holding", "woman", "jeans", "shoes", "grey")
 
 GENDERS = {"male": "man, boy", "female": "woman, girl"}
 
@@ -195,25 +247,41 @@ AGES = {
 }
 
 GRAMMAR = {
-    "article": "a, an, the, some, any, his, her, their, its, pair of",
+    "article": "a, an, the, some, any, this, these, his, her, their, its, pair of, two, three, "
+    "four, several, group of",
     "and": "and, &, +, /, plus, as well as",
     "or": "or, nor, and/or",
     "but": "but, yet, while, although",
     "no": "no, non",
-    "not": "not, never, without, neither, isn't, isnt, aren't, arent, wasn't, weren't, doesn't, "
-    "doesnt, don't, dont, hasn't, haven't, except, excluding, other than, rather than, "
-    "instead of, apart from, lacking",
+    "not": "not, never, without, w/o, neither, isn't, isnt, aren't, arent, wasn't, weren't, "
+    "doesn't, doesnt, don't, dont, didn't, hasn't, haven't, except, except for, exclude, "
+    "excluding, ignore, other than, rather than, instead of, apart from, aside from, besides, "
+    "lacking, minus, sans, all but, anything but, any color but, any colour but",
     "is": "is, are, was, were, that's, who's, looks",
     "in": "in",
-    "with": "with, has, have, having, whose, on, using",
-    "wear": "wearing, wears, wear, wore, dressed, clad, sporting",
+    "with": "with, w/, on, has, have, had, having, got, whose, using",
+    "wear": "wearing, wears, wear, wore, dressed, dressing, clad, clothed, sporting, has on, "
+    "have on, had on",
     "hold": "carrying, carries, carry, carried, holding, holds, hold, held, dragging, drags, "
-    "pulling, pulls, pushing, pushes",
-    "ride": "riding, rides, ride, driving, drives",
+    "pulling, pulls, pushing, pushes, wheeling, clutching, hauling, lugging",
+    "ride": "riding, rides, ride, rode, driving, drives",
     "near": "next to, near, beside, behind, in front of, by, past, towards, toward, following, "
-    "talking to, alongside, between, opposite, close to, away from",
-    "filler": "who can, who, that, which, he, she, they, it, one, those, does, do, also, both, "
-    "either, very, mostly, not only, only, color, colour, colored, coloured, pattern, of, from, "
-    "find, track, follow, show, me, please, every, in hand, in his hand, in her hand, "
-    "in his arms, in her arms, on his back, on her back, on their back, on his head, on her head",
+    "talking to, alongside, between, opposite, close to, away from, at, into, through, across, "
+    "along, around, inside, outside, against, passing, facing, watching, approaching, crossing, "
+    "entering, leaving, waiting for, left of, right of, closest to, nearest, nearest to, far from, "
+    "farthest from, furthest from",
+    "filler": "who can, who, that, which, he, she, they, he's, she's, they're, it, one, those, "
+    "does, do, also, both, either, very, mostly, not only, only, color, colour, colored, coloured, "
+    "pattern, of, from, find, track, follow, show, locate, identify, select, search for, look at, "
+    "look for, looking for, i'm, i am, i want, i need, can you, could you, can be seen, "
+    "who can be seen, you can see, where is, where are, where's, there is, there are, me, please, "
+    "every, each, all the, all of the, something, anything, sort of, kind of, in hand, "
+    "in his hand, in her hand, in his arms, in her arms, on his back, on her back, on their back, "
+    "on his head, on her head",
+    # These only look like known words: idioms, and words one slip away from a known one.
+    "unknown": "holding hands, hand in hand, on top of, on the top, on the bottom left, "
+    "on the bottom right, the top of, the bottom of, at the top, at the bottom, top left, "
+    "top right, bottom left, bottom right, upper left, upper right, lower left, lower right, "
+    "street light, traffic light, bus stop, car park, trash can, garbage can, zebra crossing, "
+    "ice cream, on camera, in camera, to the camera, from the camera, back, shots, sorts",
 }

@@ -89,10 +89,11 @@ class Description:
     """A parsed sentence. The target must fit every mention.
 
     Attributes:
-        target: who or what is looked for ("a woman", "a red car"), if the sentence names it.
+        target: who or what is looked for ("a woman", "a red car"), if the sentence names it. It
+            is negated in "everyone except women".
         features: the other mentions, in the sentence's order.
         unknown: runs of words that were not understood, as typed. They include actions, places,
-            and whatever describes a bystander ("next to a woman in red").
+            whatever describes a bystander ("next to a woman in red"), and doubtful words.
     """
 
     target: Mention | None

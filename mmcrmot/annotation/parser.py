@@ -8,6 +8,9 @@ from mmcrmot.annotation.phrases import Phrase, split_phrases
 from mmcrmot.annotation.vocabulary import Token, Vocabulary
 
 _VERBS = ("wear", "hold", "ride", "in", "with")
+_ANYONE = Mention(Kind.PERSON, "person")
+_ON_EVERYONE = (Kind.HAIR, Kind.TOP, Kind.BOTTOM, Kind.SHOES, Kind.OUTFIT)
+_POSSESSIVES = ("his", "her", "their")
 _default_vocabulary = cache(Vocabulary)
 
 
@@ -26,13 +29,14 @@ class _Reader:
         self.phrases = list(split_phrases(self.tokens))
         self.mentions: list[Mention] = []
         self.target: int | None = None  # position in `mentions`
-        self.unknown = {token for token in self.tokens if token.role == "unknown"}
+        self.unknown = {token for token in self.tokens if token.role == "unknown" or token.doubtful}
         self.index = 0  # position in `phrases`
         self.verb: str | None = None
         self.negation: Token | None = None
         self.bystander: str | None = None  # "person" or "thing", while one is being described
         self.last_start = 0  # where the words of the latest mention begin
         self.adjacent = False  # whether the previous phrase gave a mention
+        self.joined = False  # whether only "and" stands between the last two mentions
 
     def read(self) -> Description:
         for index, phrase in enumerate(self.phrases):
@@ -47,6 +51,9 @@ class _Reader:
             else:
                 self.adjacent = self._read_phrase(phrase)
         target = None if self.target is None else self.mentions.pop(self.target)
+        denied = [m for m in self.mentions if m.kind == Kind.PERSON and m.negated]
+        if denied and target in (None, _ANYONE):  # "everyone except women"
+            self.mentions.remove(target := denied[0])
         return Description(target, tuple(self.mentions), self._unknown_runs())
 
     def _obey(self, token: Token, phrase: Phrase) -> None:
@@ -82,7 +89,7 @@ class _Reader:
         return pair[0].head.kind == Kind.PERSON and described and self.verb != "hold"
 
     def _only_anyone(self) -> bool:
-        return self.mentions == [Mention(Kind.PERSON, "person")]
+        return self.mentions == [_ANYONE]
 
     def _list_ends_in_or(self) -> bool:
         """Whether the current phrase continues a list such as "a hat, a bag or glasses"."""
@@ -103,8 +110,18 @@ class _Reader:
             # A second person, unless carried, denied, or listed as in "men and women".
             listed = previous and previous.kind == Kind.PERSON and not phrase.follows("with")
             second = self.target is not None and not (listed or self.negation)
-            if self.bystander or (second and self._kind_of(phrase, phrase.head) != Kind.HELD):
+            if not self.mentions:  # "look at the man", "a passing man"
+                self.bystander = None
+            elif self.bystander or (second and self._kind_of(phrase, phrase.head) != Kind.HELD):
                 self.bystander = "person"
+        elif self.bystander == "thing":
+            on_a_body = phrase.head and phrase.head.kind in (*WORN, Kind.HAIR)
+            if on_a_body or phrase.follows_word(*_POSSESSIVES):  # "looking at her phone"
+                self.bystander = None
+        elif not (self.bystander or phrase.head) and phrase.body[-1].role == "unknown":
+            # These colours are not those of clothes: "on a red bench", "with pale skin".
+            uncounted = not (phrase.follows("article") or phrase.body[-1].value.endswith("s"))
+            return phrase.preposition == "on" or (phrase.preposition == "with" and uncounted)
         return self.bystander is not None
 
     def _read_phrase(self, phrase: Phrase) -> bool:
@@ -174,8 +191,9 @@ class _Reader:
         """Find the owner of qualities that have no noun after them."""
         coloured = any(token.colour for token in phrase.body)
         previous = self.mentions[-1] if self.mentions and self.adjacent else None
-        if not (coloured or phrase.values("pattern") or phrase.values("detail")):
-            self.unknown.update(phrase.lead if self.negation else ())
+        known = coloured or phrase.values("pattern") or phrase.values("detail")
+        if not known or phrase.follows("hold"):  # "holding an orange"
+            self.unknown.update(phrase.body, phrase.lead if self.negation else ())
             self.negation = None
             return False
         if phrase.values("hair colour") and not (previous and previous.kind == Kind.HAIR):
@@ -201,11 +219,13 @@ class _Reader:
             return bare and previous.kind in WORN and not phrase.follows("comma", "and", "not")
         if phrase.follows("with"):  # "with white stripes", "with a hood"
             return previous.kind in WORN
-        return not phrase.follows("and") or phrase.follows("not")
+        another = phrase.follows("article") and bool(previous.colours) and coloured
+        return another or not phrase.follows("and") or phrase.follows("not")
 
     def _amend(self, phrase: Phrase, previous: Mention) -> None:
-        described = bool(previous.colours) or previous.kind == Kind.PERSON
-        if described and (self.negation or phrase.follows("or")):
+        # Everyone has a top, but "a hat that is not red" also asks for a hat.
+        described = bool(previous.colours) or previous.kind not in _ON_EVERYONE
+        if described and (self.negation or phrase.follows("or", "and")):
             # A second thing: "a red coat, not blue", "a red coat or a blue one".
             self._add(phrase, Mention(previous.kind, previous.noun))
             return
@@ -216,6 +236,11 @@ class _Reader:
             negated=previous.negated or self.negation is not None,
             words=self.sentence[self.last_start : phrase.tokens[-1].end],
         )
+        if phrase.follows_word("are", "were") and self.joined and not previous.colours:
+            first = self.mentions[-2]  # "whose jacket and trousers are black"
+            if first.kind in WORN and not (first.colours or first.alternatives):
+                colours, negated = self.mentions[-1].colours, self.mentions[-1].negated
+                self.mentions[-2] = replace(first, colours=colours, negated=negated)
         self.negation = None
 
     def _qualify(self, mention: Mention, phrase: Phrase) -> list[Mention]:
@@ -252,6 +277,7 @@ class _Reader:
             self.target = len(self.mentions)
         self.mentions.append(replace(options[0], alternatives=tuple(options[1:]), negated=negated))
         self.last_start = start
+        self.joined = self.adjacent and [token.role for token in phrase.lead] == ["and"]
 
     def _is_target(self, kind: Kind) -> bool:
         if kind == Kind.PERSON:

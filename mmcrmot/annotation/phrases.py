@@ -29,8 +29,16 @@ class Phrase:
     def tokens(self) -> list[Token]:
         return [*self.body, self.head] if self.head else self.body
 
+    @property
+    def preposition(self) -> str:
+        """The last function word that is no article, if any."""
+        return next((token.value for token in self.lead[::-1] if token.role != "article"), "")
+
     def follows(self, *roles: str) -> bool:
         return any(token.role in roles for token in self.lead)
+
+    def follows_word(self, *words: str) -> bool:
+        return any(token.value in words for token in self.lead)
 
     def values(self, role: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(token.value for token in self.body if token.role == role))
@@ -55,14 +63,15 @@ class Phrase:
 
 def _blend(first: Colour, second: Colour) -> Colour | None:
     """The one colour that two neighbouring terms name ("light blue", "navy blue"), if any."""
-    if second.name is None or first.name not in (None, second.name):
+    tinge = first.word.endswith("ish")  # "greyish blue" is blue
+    if second.name is None or not (tinge or first.name in (None, second.name)):
         return None
     return Colour(second.name, first.shade or second.shade, f"{first} {second}")
 
 
 def split_phrases(tokens: list[Token]) -> Iterator[Phrase]:
     """The phrases in order. Function words at the very end belong to none."""
-    tokens = [token for token in tokens if token.role != "filler"]
+    tokens = list(_without_fillers(tokens))
     phrase = Phrase()
     for position, token in enumerate(tokens):
         following = tokens[position + 1] if position + 1 < len(tokens) else Token("stop")
@@ -86,6 +95,17 @@ def split_phrases(tokens: list[Token]) -> Iterator[Phrase]:
             phrase.lead.append(token)
     if phrase.body:
         yield phrase
+
+
+def _without_fillers(tokens: list[Token]) -> Iterator[Token]:
+    """The second article of "a red or a blue coat" is one too."""
+    roles = ""  # of the tokens since the last article, while they are qualities and joins
+    for token in tokens:
+        if token.role == "filler" or (token.role == "article" and roles.endswith("colour or")):
+            continue
+        goes_on = roles and token.role in (*_QUALITIES, *_JOINS)
+        roles = f"{roles} {token.role}" if goes_on else "article" * (token.role == "article")
+        yield token
 
 
 def _qualifies(noun: Token, following: Token) -> bool:

@@ -105,7 +105,7 @@ class Scheme:
         meanings: list[str | None] = [word]
         if column in self.states:
             meanings += [value for value, ways in self.states[column].items() if word in ways]
-        elif len(tokens := self._vocabulary.tokenize(word)) == 1:
+        elif len(tokens := self._vocabulary.tokenize(word)) == 1 and not tokens[0].doubtful:
             if column in self._nouns:
                 meanings.append(self._nouns[column].get(tokens[0].value))
             elif tokens[0].colour:

@@ -41,6 +41,22 @@ def summary(sentence):
         ("a man without a hat or a bag", "not headwear: a hat | held: a bag"),
         ("without a hat, tie or bag", "not headwear: a hat; not other: a tie | held: a bag"),
         ("whose coat is not red and whose cap is", "not top: a red coat; headwear: a cap"),
+        ("a hat that is not red", "headwear: a hat; not headwear: a red hat"),
+        ("a man in anything but red", "not outfit: red clothes"),
+        ("people who aren't carrying anything", "not held: a bag"),
+        ("can you find the woman in khakis?", "bottom: khaki trousers"),
+        ("look at the man in red", "outfit: red clothes"),
+        ("in a red or a blue coat", "top: a red coat | top: a blue coat"),
+        ("in red or a blue coat", "outfit: red clothes | top: a blue coat"),
+        ("with a red bag and a blue one", "held: a red bag; held: a blue bag"),
+        ("whose jacket and shoes are black", "top: a black jacket; shoes: black shoes"),
+        (
+            "a fair-haired boy in a blue-green top",
+            "hair: blond hair; top: a blue top | top: a green top",
+        ),
+        ("a man with a scarf around his neck and a red hat", "other: a scarf; headwear: a red hat"),
+        ("a man looking at his phone", "held: a mobile phone"),
+        ("a skyblue sweat shirt and no t-shirt", "top: a sky blue sweater; not top: a t-shirt"),
         ("a coat that is neither red nor blue", "not top: a red coat | top: a blue coat"),
         ("a red coat, not blue", "top: a red coat; not top: a blue coat"),
         ("a man who is not running wearing red", "outfit: red clothes"),
@@ -62,6 +78,7 @@ def test_colours_are_canonical_and_the_words_stay_as_typed():
     assert jacket.words == "Navy Blue and GREY  jacket"
     assert trousers == Mention(Kind.BOTTOM, "trousers", (Colour("brown", "light"),))
     assert top.colours == (Colour(None, "dark"),)
+    assert parse("a greyish blue coat").features[0].colours == (Colour("blue"),)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +89,9 @@ def test_colours_are_canonical_and_the_words_stay_as_typed():
         ("a female child", "female", "child"),
         ("a guy who is young", "male", "young"),
         ("someone in red", None, None),
+        ("She's wearing red", "female", "adult"),
+        ("a businessman", "male", "adult"),
+        ("a female runner", "female", "adult"),
     ],
 )
 def test_gender_and_age(sentence, gender, age):
@@ -83,6 +103,8 @@ def test_targets():
     assert parse("a red car").target == Mention(Kind.OTHER, "car", (Colour("red"),))
     assert parse("A green tractor").target == Mention(Kind.OTHER, "tractor", (Colour("green"),))
     assert parse("a red jacket").target is None
+    denied = parse("everyone except women")
+    assert (denied.target.gender, denied.target.negated, denied.features) == ("female", True, ())
     assert [option.noun for option in parse("men and women").target.options] == ["man", "woman"]
 
 
@@ -98,6 +120,23 @@ def test_targets():
         ("everyone but the man in red", "not outfit: red clothes", ("man",)),
         ("穿红衣服的人 😀", "", ("穿红衣服的人 😀",)),
         ("", "", ()),
+        ("I'm looking for two men", "", ()),
+        ("a nurse", "", ("nurse",)),
+        ("a man next to a worker in a yellow vest", "", ("next to a worker in a yellow vest",)),
+        (
+            "a man waiting for the bus, facing the camera",
+            "",
+            ("waiting for the bus", "facing the camera"),
+        ),
+        ("a man on a red bench", "", ("on a red bench",)),
+        ("a man with pale skin", "", ("with pale skin",)),
+        ("a man holding an orange", "", ("orange",)),
+        (
+            "a yelow jaket and bluejeans",
+            "top: a yellow jacket; bottom: blue jeans",
+            ("yelow jaket", "bluejeans"),
+        ),
+        ("a man who can sit back by the water", "", ("sit back by the water",)),
     ],
 )
 def test_what_is_not_understood_is_reported(sentence, features, unknown):
@@ -109,6 +148,7 @@ def test_any_jumble_of_words_parses_whatever_its_case_and_spacing():
     terms = [term for terms in english.GRAMMAR.values() for term in terms.split(", ")[:3]]
     terms += [noun for nouns in english.NOUNS.values() for noun in list(nouns)[:3]]
     terms += [*english.REWRITES, *",,,.", "red", "navy", "dark", "blonde", "plaid", "all", "zorb"]
+    terms += ["nurse", "redhat", "jaket", "on", "are", "her", "she"]
     for _ in range(3000):
         words = rng.choices(terms, k=rng.randint(1, 10))
         sentence = " ".join(words)

@@ -40,17 +40,19 @@ class WholeSentence(Prompter):
 class AttributePrompts(Prompter):
     """A prompt for each attribute, such as "a person wearing a red coat".
 
-    The subject gets none, since CRTrack calls everyone "a man". A sentence with no attribute is
-    its own prompt. `vocabulary` holds arguments of `Vocabulary`.
+    The subject gets none unless it is denied, since CRTrack calls everyone "a man". A sentence with
+    no attribute is its own prompt. `vocabulary` holds arguments of `Vocabulary`.
     """
 
     def __init__(self, vocabulary: dict | None = None) -> None:
         self.vocabulary = Vocabulary(**vocabulary or {})
 
     def conditions(self, text: str) -> list[Condition]:
+        description = parse(text, self.vocabulary)
         return [
             Condition(tuple(map(_prompt, mention.options)), mention.negated)
-            for mention in parse(text, self.vocabulary).features
+            for mention in description.mentions
+            if mention is not description.target or mention.negated
         ] or [Condition((text,))]
 
 
