@@ -130,13 +130,14 @@ def test_the_largest_integer_products_do_not_saturate(detr):
 
 @needs_openvino
 def test_a_network_that_traces_wrongly_is_refused(detr, cache):
-    class KeepsItsFirstSize(torch.nn.Module):
+    class KeepsItsFirstBranch(torch.nn.Module):
         def forward(self, values):
-            return (values * len(values[0].tolist()),)
+            return (values * (2 if values.shape[1] < 6 else 3),)
 
-    samples = [np.ones(length, np.float32) for length in (2, 3)]
-    with pytest.raises(InputError, match="backend to None"):
-        OpenVINOBackend().load(network_of(KeepsItsFirstSize(), detr, samples), CPU)
+    samples = [np.ones(length, np.float32) for length in (3, 9)]
+    with pytest.raises(InputError, match="backend to None") as refusal:
+        OpenVINOBackend().load(network_of(KeepsItsFirstBranch(), detr, samples), CPU)
+    assert "computes something else" in str(refusal.value.__cause__)
     assert not list(cache.glob("openvino/*.xml"))
 
 

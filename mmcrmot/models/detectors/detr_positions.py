@@ -27,9 +27,15 @@ class CornerPositions(nn.Module):
 
     def forward(self, shape: Any, device: torch.device, dtype: torch.dtype, mask: Tensor) -> Tensor:
         count, rows, columns = mask.shape
-        # A trace would keep the branch that `max` took.
-        all_rows = rows + (self.least_rows - rows) * (rows < self.least_rows)
-        all_columns = columns + (self.least_columns - columns) * (columns < self.least_columns)
-        whole = mask.new_ones((count, all_rows, all_columns))
+        # An export would keep the branch that `max` took, so the canvas is drawn as a padding mask.
+        down = _covered(rows, self.least_rows, device)
+        across = _covered(columns, self.least_columns, device)
+        whole = (down[:, None] & across).expand(count, -1, -1)
         positions = self.positions(shape=shape, device=device, dtype=dtype, mask=whole)
         return positions[:, :, :rows, :columns]
+
+
+def _covered(length: int, least: int, device: torch.device) -> Tensor:
+    """(length + least,) flags, of which the first max(length, least) are set."""
+    cells = torch.arange(length + least, device=device)
+    return (cells < length) | (cells < least)

@@ -91,19 +91,18 @@ def _trace(module: torch.nn.Module, samples: list[np.ndarray]) -> Any:
     # isort: split
     # `ov.convert_model` does the same, but reports it if the caller has loaded the telemetry.
     from openvino._offline_transformations import apply_moc_transformations
-    from openvino.frontend.pytorch.ts_decoder import TorchScriptPythonDecoder
+    from openvino.frontend.pytorch.fx_decoder import TorchFXPythonDecoder
 
+    axes = zip(*(sample.shape for sample in samples), strict=True)
+    shape = [1, *(lengths[0] if len(set(lengths)) == 1 else -1 for lengths in axes)]
+    free = {axis: torch.export.Dim.DYNAMIC for axis, length in enumerate(shape) if length < 0}
     with warnings.catch_warnings(action="ignore"), hub.quiet_transformers(), torch.no_grad():
-        traced = TorchScriptPythonDecoder(
-            module,
-            example_input=(torch.from_numpy(samples[0][None]),),
-            trace_kwargs={"check_trace": False},
-        )
+        example = torch.from_numpy(samples[0][None])
+        program = torch.export.export(module, (example,), dynamic_shapes=(free,))
+        traced = TorchFXPythonDecoder.from_exported_program(program)
     frontend = ov.frontend.FrontEndManager().load_by_framework("pytorch")
     source = frontend.load(traced)
     (place,) = source.get_inputs()
-    axes = zip(*(sample.shape for sample in samples), strict=True)
-    shape = [1, *(lengths[0] if len(set(lengths)) == 1 else -1 for lengths in axes)]
     source.set_partial_shape(place, ov.PartialShape(shape))
     source.set_element_type(place, ov.Type(samples[0].dtype))
     graph = frontend.convert(source)

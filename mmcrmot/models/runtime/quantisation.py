@@ -55,8 +55,14 @@ def _is_large_linear(node: Any) -> bool:
         and node.get_attributes() == {"transpose_a": False, "transpose_b": True}
         and len(node.input_value(0).partial_shape) == 3
         and node.input_value(0).partial_shape[2].is_static
+        and not _has_tokens_first(node.input_value(0).partial_shape)
         and _is_large_matrix(node.input_value(1))
     )
+
+
+def _has_tokens_first(shape: Any) -> bool:
+    """As in torch's own attention, with which SigLIP pools. That last step stays in float32."""
+    return shape[1] == 1 and shape[0] != 1
 
 
 def _is_large_matrix(value: Any) -> bool:
