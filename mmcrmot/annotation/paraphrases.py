@@ -114,7 +114,8 @@ def _chat(sentence: str, style: Sequence[str]) -> Messages:
 def _first_line(reply: str) -> str:
     line = reply.strip().partition("\n")[0][:_MAX_CHARACTERS]
     printable = "".join(c if c.isprintable() else " " for c in line)
-    return " ".join(printable.strip(' *"\u201c\u201d').split())
+    # Where semicolons part the cells, a spreadsheet would run what follows one as a formula.
+    return " ".join(printable.replace(";", ",").strip(' *"\u201c\u201d').split())
 
 
 def read_paraphrases(path: Path) -> list[Row]:

@@ -103,13 +103,15 @@ class Scheme:
     def _word(self, row: Row, column: str, word: str) -> str:
         allowed = self.words[column]
         meanings: list[str | None] = [word]
+        tokens = self._vocabulary.tokenize(word)
         if column in self.states:
             meanings += [value for value, ways in self.states[column].items() if word in ways]
-        elif len(tokens := self._vocabulary.tokenize(word)) == 1 and not tokens[0].doubtful:
-            if column in self._nouns:
+        elif not any(token.doubtful for token in tokens):
+            if column in self._nouns and len(tokens) == 1:
                 meanings.append(self._nouns[column].get(tokens[0].value))
-            elif tokens[0].colour:
-                meanings.append(tokens[0].colour.name)
+            elif column not in self._nouns and all(token.colour for token in tokens):
+                names = {token.colour.name for token in tokens if token.colour} - {None}
+                meanings += names if len(names) == 1 else ()  # "dark blue", but not "blue green"
         for meaning in meanings:
             if meaning is not None and meaning in allowed:
                 return meaning

@@ -14,6 +14,7 @@ from mmcrmot.annotation.statistics import plot_statistics, scene_statistics
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import write_text
+from mmcrmot.io.labels import read_json
 from mmcrmot.io.sheets import FORMAT_VERSION
 
 
@@ -39,7 +40,7 @@ def write_paraphrases(work: Workspace, model: LanguageModel, count: int) -> tupl
 
 
 def export_scene(work: Workspace, out: Path, layout: str, name: str, split: str) -> dict[str, Any]:
-    """Add the scene to the dataset in `out`, replacing nothing. Returns its statistics."""
+    """Add the scene to the dataset in `out`, replacing no other. Returns its statistics."""
     if not re.fullmatch(r"[^\W_][\w-]{0,59}", name) or name.casefold() == "statistics":
         raise InputError(f"a scene cannot be called {name!r}; give letters and digits with --name")
     sentences = work.sentences()
@@ -53,17 +54,32 @@ def export_scene(work: Workspace, out: Path, layout: str, name: str, split: str)
     export = Export(name, split, scene, work.matcher.annotation.tracks, queries, originals)
 
     summary = Path("statistics", f"{name}.json")
-    _check_absent(out / summary)
+    plot = summary.with_suffix(".png")
+    header = {"format_version": FORMAT_VERSION, "layout": layout, "split": split}
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; the dataset needs a folder")
+    # Whoever deletes a scene to export it again need not look for its statistics too.
+    stale = {out / summary, out / plot} if _begins_with(out / summary, header) else set()
+    if not stale:
+        _check_absent(out / summary)
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".export-", dir=out) as staging:
         staged = Path(staging, "dataset")  # one level down, so that no dataset finds it
         statistics = scene_statistics(LAYOUTS[layout](staged, export))
-        content = {"format_version": FORMAT_VERSION} | statistics
-        write_text(staged / summary, json.dumps(content, indent=1) + "\n")
-        plot_statistics(staged / summary.with_suffix(".png"), statistics)
-        for source, target in _moves(staged, out):
-            source.rename(target)
+        write_text(staged / summary, json.dumps(header | statistics, indent=1) + "\n")
+        plot_statistics(staged / plot, statistics)
+        moves = _moves(staged, out)
+        for _, target in moves:
+            if target not in stale:
+                _check_absent(target)
+        for source, target in moves:
+            source.replace(target)
     return statistics
+
+
+def _begins_with(path: Path, header: dict[str, Any]) -> bool:
+    content = read_json(path) if path.is_file() else None
+    return isinstance(content, dict) and header.items() <= content.items()
 
 
 def _moves(staged: Path, out: Path) -> list[tuple[Path, Path]]:
@@ -74,11 +90,10 @@ def _moves(staged: Path, out: Path) -> list[tuple[Path, Path]]:
         if source.is_dir() and target.is_dir():
             moves += _moves(source, target)
         else:
-            _check_absent(target)
             moves.append((source, target))
     return moves
 
 
 def _check_absent(path: Path) -> None:
     if path.exists() or path.is_symlink():
-        raise InputError(f"{path} exists already; choose another --out or --name")
+        raise InputError(f"{path} exists already; delete it, or choose another --out or --name")

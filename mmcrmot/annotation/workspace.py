@@ -18,6 +18,8 @@ from mmcrmot.io.labels import read_json, sentence_key
 from mmcrmot.io.sheets import FORMAT_VERSION, Row, check_version
 from mmcrmot.structures import Scene, Tracks
 
+_SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+
 
 class Workspace:
     """It has its own copy of the tracks, so that tracking again cannot change what an id means."""
@@ -98,6 +100,10 @@ class Workspace:
     def _made(self, path: Path, step: str) -> Path:
         if not path.exists():
             raise InputError(f"{path} does not exist; run mmcrmot annotate {step} first")
+        for other in map(path.with_suffix, _SPREADSHEETS):
+            if other.exists() and other.stat().st_mtime > path.stat().st_mtime:
+                message = f"{other} is newer than {path.name}, but is not read; save it as CSV"
+                warnings.warn(message, InputWarning, stacklevel=2)
         return path
 
 

@@ -24,7 +24,7 @@ from mmcrmot.io.index import Index, view_digest
 from mmcrmot.io.labels import read_truth
 from mmcrmot.io.results import ResultsFolder
 from mmcrmot.io.thumbnails import ThumbnailStore
-from mmcrmot.io.views import open_scene
+from mmcrmot.io.views import open_scene, open_view
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.paths import config_dir
 from mmcrmot.registry import MODELS
@@ -65,6 +65,15 @@ class TrackedScene:
         scene, indexed = run.index.scene(), Tracks(**run.index.require("tracks"))
         if problem := run.index.video_problem(scene):
             raise InputError(f"a dataset needs the videos, but {problem}")
+        for view in scene.views:
+            # An export would hold the other frames too, as if they showed nobody.
+            if view.first_frame != 1 or (
+                not view.images and len(open_view(view.source)) > len(view)
+            ):
+                raise InputError(
+                    f"{folder} covers frames {view.first_frame} to {view.last_frame} of "
+                    f"{view.source}; annotate what mmcrmot track makes of the whole videos"
+                )
         tracks = _read_tracks(folder / "tracks", scene)
         first, second = (np.c_[t.views, t.frames, t.ids, t.boxes] for t in (tracks, indexed))
         if first.shape == second.shape and np.abs(first - second).max() < 0.1:

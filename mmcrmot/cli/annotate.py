@@ -128,7 +128,11 @@ def _descriptions(work: "Workspace", args: argparse.Namespace) -> str:
     from mmcrmot.annotation.steps import write_descriptions
 
     count = write_descriptions(work, args.min_boxes, args.nobody)
-    return f"{count} descriptions\n{work.descriptions}"
+    unsure = sum(bool(row["unsure"]) for row, _ in work.described())
+    advice = f"; {unsure} may also fit the ids under unsure, so fill in their colours" * bool(
+        unsure
+    )
+    return f"{count} descriptions{advice}\n{work.descriptions}"
 
 
 def _paraphrases(work: "Workspace", args: argparse.Namespace) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from mmcrmot.evaluation.cross_view import CrossViewScore
 from mmcrmot.evaluation.hota import HotaScore
 from mmcrmot.evaluation.scenes import SceneScore, summarise
+from mmcrmot.terminal import printable
 
 Report = dict[str, Any]
 
@@ -106,5 +107,4 @@ def _table(titles: list[str], rows: list[list[Any]]) -> str:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.2f}"
-    text = "-" if value is None else str(value)
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return "-" if value is None else printable(value)

@@ -1,3 +1,4 @@
+import os
 import random
 import re
 import shutil
@@ -54,6 +55,7 @@ def test_the_stored_example_still_means_the_same():
     [
         lambda text: text.replace(",", ";").replace("\n", "\r\n"),
         lambda text: text.replace(",", "\t"),
+        lambda text: text.replace("red", "Dark red").replace("blue", "navy blue"),
         lambda text: text.removeprefix("\ufeff").upper(),
         lambda text: text.replace("\n", "\n,,,\n\n"),
         lambda text: "Hall, by id\n\n" + text.partition("\n")[2],
@@ -94,6 +96,8 @@ def test_two_ids_can_swap_from_a_frame_on(work):
     ("rows", "message"),
     [
         ("\n2,gren", "row 6: coat cannot be 'gren'; the nearest valid word is 'green'"),
+        ("2,red blue", "row 5: coat cannot be 'red blue'"),
+        ("2,dark", "row 5: coat cannot be 'dark'"),
         ("1,blue", "row 5: coat contradicts row 2"),
         ("7,red", "row 5: the tracks have no id 7"),
         (",red", "row 5: the id is missing"),
@@ -149,6 +153,13 @@ def test_a_sentence_that_leaves_its_attributes_is_reported(work):
     text = work.descriptions.read_text("utf-8")
     work.descriptions.write_text(text.replace("a pink coat", "a gray coat"), "utf-8")
     with pytest.warns(InputWarning, match="loses a pink coat; adds a gray coat"):
+        labels(work.root)
+
+
+def test_edits_saved_as_a_workbook_are_not_silently_ignored(work):
+    (workbook := work.root / "attributes.xlsx").touch()
+    os.utime(workbook, (0, work.attributes.stat().st_mtime + 60))
+    with pytest.warns(InputWarning, match="xlsx is newer than attributes.csv"):
         labels(work.root)
 
 

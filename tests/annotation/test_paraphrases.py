@@ -90,14 +90,15 @@ def paraphrase(work, server, timeout=60):
 
 def test_the_command_keeps_good_rewrites_once(work, server, monkeypatch, capsys):
     monkeypatch.setenv("MMCRMOT_API_KEY", "made-up")
-    server.script = ["=A person wearing a green coat."]
+    server.script = ["=A person wearing a green coat.", "A person;=1+1"]
     options = ["--model", "tiny", "--endpoint", server.url, "--count", "2"]
     main(["annotate", "paraphrases", str(work.root), *options])
-    assert "6 of 12" in capsys.readouterr().out
+    assert "5 of 12" in capsys.readouterr().out
     assert set(server.seen) == {("/v1/chat/completions", "Bearer made-up")}
     assert "'=A person wearing a green coat.,no" in work.paraphrases.read_text("utf-8")
+    assert ";=" not in work.paraphrases.read_text("utf-8")
     originals = {text: original for text, original, _ in work.sentences()}
-    assert len(originals) == 12 and originals["Somebody on the left."] == "A person on the left."
+    assert len(originals) == 11 and originals["Somebody on the left."] == "A person on the left."
 
 
 def test_passing_faults_are_retried(work, server):

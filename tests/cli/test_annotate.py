@@ -12,11 +12,12 @@ import toy
 from media import write_images, write_video
 from tiny_crtracker import tiny_config
 
+from mmcrmot import CRMOTInferencer
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.cli.main import main
 from mmcrmot.evaluation import HotaScore, scene_hota, score_scene
 from mmcrmot.io.mot import write_tracks
-from mmcrmot.io.views import FrameReader
+from mmcrmot.io.views import FrameReader, open_scene
 from mmcrmot.registry import DATASETS
 from mmcrmot.structures import Answer, SceneResult
 
@@ -195,6 +196,29 @@ def test_image_folders_keep_their_rate_and_scenes_share_a_dataset(attributes, tm
         run("annotate", "export", work, "--out", tmp_path / "data", "--name", name)
     dataset = DATASETS.build(dict(type="OwnScenes", data_root=str(tmp_path / "data")))
     assert [item.scene.tick_rate for item in dataset.labelled_scenes()] == [7, 7]
+
+
+def test_a_deleted_scene_can_be_exported_again(described, tmp_path, capsys):
+    export = ["annotate", "export", described, "--out", tmp_path / "data"]
+    run(*export)
+    assert "exists already" in error_of(*export)
+    assert "statistics" in error_of(*export, "--layout", "refer-kitti")
+    assert "is a file" in error_of(*export[:-1], described / "attributes.csv")
+    shutil.rmtree(tmp_path / "data/hall")
+    (described / "attributes.csv").write_text(SHEET.replace("3,blue", "3,"))
+    (described / "paraphrases.csv").unlink()
+    run("annotate", "descriptions", described)
+    assert "may also fit the ids under unsure" in capsys.readouterr().out
+    run(*export)
+    statistics = json.loads((tmp_path / "data/statistics/hall.json").read_text())
+    assert statistics["paraphrases"] == 0 and (tmp_path / "data/hall/queries.json").exists()
+
+
+@pytest.mark.parametrize("frames", [(1, 12), (5, FRAMES)])
+def test_a_run_on_some_frames_is_refused(videos, config, tmp_path, frames):
+    CRMOTInferencer(config)(open_scene(videos).clip(*frames), out_dir=tmp_path / "out", video=False)
+    command = ["annotate", "attributes", tmp_path / "hall", "--tracks", tmp_path / "out"]
+    assert "covers frames {} to {}".format(*frames) in error_of(*command)
 
 
 def test_only_the_first_step_needs_torch(described, tmp_path):
