@@ -13,6 +13,7 @@ from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.heads.cell_head import cut_patches
 from mmcrmot.models.heads.center_head import decode_boxes
 from mmcrmot.models.images import Normaliser
+from mmcrmot.models.runtime.precision import autocast
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame
 from mmcrmot.structures.letterbox import Letterbox
@@ -36,6 +37,7 @@ class CenterNetDetector(Detector):
         max_detections: for each frame.
         dense_heads: evaluate every head at every cell, as the authors' code does. The results are
             the same; it is the baseline of the speed benchmark.
+        half_precision: for the backbone and the neck, when detecting on CUDA.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class CenterNetDetector(Detector):
         confident_score: float = 0.5,
         max_detections: int = 500,
         dense_heads: bool = False,
+        half_precision: bool = False,
     ) -> None:
         super().__init__()
         self.backbone = MODELS.build(backbone)
@@ -71,6 +74,7 @@ class CenterNetDetector(Detector):
         self.normaliser = Normaliser(pixel_mean, pixel_std)
         self.min_score, self.confident_score = min_score, confident_score
         self.max_detections, self.dense_heads = max_detections, dense_heads
+        self.half_precision = half_precision
 
     def extract_features(self, images: Sequence[np.ndarray]) -> Tensor:
         """Letterboxed RGB images to the heads' input, (B, C, H / stride, W / stride)."""
@@ -97,26 +101,30 @@ class CenterNetDetector(Detector):
 
     def _detect_batch(self, frames: Sequence[Frame]) -> list[Detections]:
         images = [self.letterbox(frame.image).fit(frame.image) for frame in frames]
-        features = self.extract_features(images)
+        with autocast(self.device, self.half_precision):
+            # The heads stay in float32. In float16, neighbouring cells would tie for a peak.
+            features = self.extract_features(images).float()
         peaks = self.head.find_peaks(features, self.min_score, self.max_detections)
         outputs = self.read_heads(features, peaks.images, peaks.cells)
-        boxes = decode_boxes(peaks.cells, outputs["offset"].float(), outputs["edges"].float())
+        boxes = decode_boxes(peaks.cells, outputs["offset"], outputs["edges"])
+        # The batch leaves the device whole, since each transfer waits for it.
+        boxes, owners, all_scores = (x.cpu() for x in (boxes, peaks.images, peaks.scores))
+        embeddings = {name: F.normalize(outputs[name]).cpu() for name in self.reid_heads}
         has_area = (boxes[:, 2:] > boxes[:, :2]).all(dim=1)
 
         results = []
         for index, frame in enumerate(frames):
-            rows = (peaks.images == index) & has_area
-            scores = peaks.scores[rows].cpu().numpy()
+            rows = (owners == index) & has_area
+            scores = all_scores[rows].numpy()
             results.append(
                 Detections.build(
                     frame.view,
                     frame.number,
-                    self.letterbox(frame.image).to_frame(boxes[rows].cpu().numpy() * self.stride),
+                    self.letterbox(frame.image).to_frame(boxes[rows].numpy() * self.stride),
                     scores,
                     confident=scores > self.confident_score,
                     embeddings={
-                        name: F.normalize(outputs[name][rows].float()).cpu().numpy()
-                        for name in self.reid_heads
+                        name: vectors[rows].numpy() for name, vectors in embeddings.items()
                     },
                 )
             )

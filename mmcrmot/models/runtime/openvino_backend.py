@@ -33,9 +33,11 @@ class OpenVINOBackend(TorchBackend):
 
     Args:
         int8: run convolutions and large linear layers on 8-bit integers.
+        half_precision: as for `TorchBackend`.
     """
 
-    def __init__(self, int8: bool = True) -> None:
+    def __init__(self, int8: bool = True, half_precision: bool = True) -> None:
+        super().__init__(half_precision)
         self.int8 = int8
 
     @property

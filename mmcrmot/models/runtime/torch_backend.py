@@ -3,16 +3,24 @@
 import numpy as np
 import torch
 
+from mmcrmot.models.runtime import precision
 from mmcrmot.models.runtime.base import Backend, Forward, Network
 from mmcrmot.registry import MODELS
 
 
 @MODELS.register_module()
 class TorchBackend(Backend):
-    """Half precision on CUDA, and float32 elsewhere. A batch crosses to the device once."""
+    """A batch crosses to the device once.
+
+    Args:
+        half_precision: on CUDA. Other devices always use float32.
+    """
+
+    def __init__(self, half_precision: bool = True) -> None:
+        self.half_precision = half_precision
 
     def tag(self, device: torch.device) -> str:
-        return "float16" if device.type == "cuda" else ""
+        return "float16" if self.half_precision and device.type in precision.HALF_DEVICES else ""
 
     def load(self, network: Network, device: torch.device) -> Forward:
         module = network.load().to(device)
@@ -22,7 +30,7 @@ class TorchBackend(Backend):
 
         @torch.no_grad()
         def forward(batch: np.ndarray) -> list[np.ndarray]:
-            with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
+            with precision.autocast(device, self.half_precision):
                 outputs = module(torch.from_numpy(batch).to(device))
             return [output.float().cpu().numpy() for output in outputs]
 

@@ -11,6 +11,7 @@ from torch import Tensor
 from mmcrmot.errors import InputError
 from mmcrmot.models.aptm.network import APTM
 from mmcrmot.models.aptm.text_encoders import Pack
+from mmcrmot.models.runtime.precision import autocast
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.prompts import Prompter, PromptTable
 from mmcrmot.registry import MODELS
@@ -43,6 +44,7 @@ class APTMScorer(Scorer):
         prompter: says what the cross encoder is asked.
         score_fusion: joins the two scores.
         embedding: the name of the detector's embedding that is fused.
+        half_precision: for the image and cross encoders, when tracking on CUDA.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class APTMScorer(Scorer):
         prompter: dict,
         score_fusion: dict,
         embedding: str = "full",
+        half_precision: bool = False,
     ) -> None:
         super().__init__()
         self.network: APTM = MODELS.build(network)
@@ -59,6 +62,7 @@ class APTMScorer(Scorer):
         self.prompter: Prompter = MODELS.build(prompter)
         self.score_fusion = MODELS.build(score_fusion)
         self.embedding = embedding
+        self.half_precision = half_precision
         self._untrained = False
 
     def _load_from_state_dict(self, state_dict: dict, prefix: str, *args: Any) -> None:
@@ -116,9 +120,10 @@ class APTMScorer(Scorer):
     @torch.no_grad()
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
         embeddings = torch.tensor(detections.embedding(self.embedding), device=self.device)
-        tokens = self.image_tokens(crops)
+        with autocast(self.device, self.half_precision):
+            tokens = self.image_tokens(crops).float()
         fused = self.fuse(self.network.image_features(tokens), embeddings)
-        return {"tokens": tokens.float().cpu().numpy(), "fused": fused.float().cpu().numpy()}
+        return {"tokens": tokens.cpu().numpy(), "fused": fused.float().cpu().numpy()}
 
     @torch.no_grad()
     def encode_texts(self, texts: Sequence[str]) -> EncodedTexts:
@@ -137,7 +142,8 @@ class APTMScorer(Scorer):
                 torch.tensor(evidence[name][rows], device=self.device)
                 for name in ("tokens", "fused")
             )
-            logits = self.network.match_logits(texts.prompts, tokens).float()
+            with autocast(self.device, self.half_precision):
+                logits = self.network.match_logits(texts.prompts, tokens).float()
             scores.append(self.score_fusion(fused @ texts.features.T, texts.table.combine(logits)))
         return torch.cat(scores).float().cpu().numpy()
 
