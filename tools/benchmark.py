@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    scripts = {path.stem: path for path in sorted(Path(__file__).parent.glob("benchmarks/*.py"))}
+    scripts = {p.stem: p for p in sorted(Path(__file__).parent.glob("benchmarks/[!_]*.py"))}
     about = {n: ast.get_docstring(ast.parse(p.read_bytes())) or "" for n, p in scripts.items()}
     parser = argparse.ArgumentParser(
         description=__doc__,

@@ -48,10 +48,12 @@ def sentences() -> list[str]:
     return [schema.sentence(look) for look in looks[:SENTENCES]]
 
 
-def still_scene(folder: Path, views: int, frames: int) -> Scene:
+def still_scene(
+    folder: Path, views: int, frames: int, size: tuple[int, int] = (1920, 1080)
+) -> Scene:
     """One random picture in every frame, so that random weights find the same people in each."""
     blocks = np.random.default_rng(0).integers(0, 256, (27, 48, 3), np.uint8)
-    picture = Image.fromarray(blocks).resize((1920, 1080), Image.Resampling.BICUBIC)
+    picture = Image.fromarray(blocks).resize(size, Image.Resampling.BICUBIC)
     folder.mkdir()
     for frame in range(1, frames + 1):
         picture.save(folder / f"{frame:06d}.jpg")
