@@ -10,11 +10,13 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
+import cv2
 import numpy as np
 
 from mmcrmot.config import load_config
@@ -22,8 +24,9 @@ from mmcrmot.datasets.own_scenes import view_sources
 from mmcrmot.io.index import Index
 from mmcrmot.io.views import open_view, read_frames
 from mmcrmot.models.hub import model_folder
-from mmcrmot.structures import Tracks
+from mmcrmot.structures import Tracks, View
 
+PASS_SECONDS = 11  # geometry links views from ten seconds on
 SENTENCE = "A woman in a red jacket and blue jeans."
 FIFTEEN = [
     f"A {who} in a {colour} jacket and black trousers."
@@ -142,27 +145,51 @@ def _crowd(index: Index, summary: dict, count: int) -> None:
 
 
 def growth(scene: Path, work: Path) -> None:
-    views = view_sources(scene)
-    tenths = [_first_tenth(path, work / path.name) for path in views]
-    show(
-        "all frames / the first tenth",
-        track(views, work / "all", [SENTENCE]),
-        track(tenths, work / "tenth", [SENTENCE]),
+    """The targets: ten times the frames and people cost at most 11x the time and 1.3x the memory,
+    and eight views at most 2.3x the time of four."""
+    views = [open_view(source) for source in view_sources(scene)]
+    once, tenfold = (
+        [
+            _write(_passes(view, count), view, work / f"{count}-{n}.mp4")
+            for n, view in enumerate(views)
+        ]
+        for count in (1, 10)
     )
-    eight, four = (track((tenths * 8)[:n], work / str(n), [SENTENCE]) for n in (8, 4))
-    show("8 views / 4, repeating the scene's first tenth", eight, four)
+    blank = np.zeros((views[0].height, views[0].width, 3), np.uint8)
+    idle = [_write([blank], views[0], work / "blank.mp4")]
+    start_up = min(track(idle, work / f"idle{n}", [SENTENCE])[0] for n in range(2)) * np.eye(2)[0]
+    four = (once * 4)[:4]
+    pairs = {"ten times the frames / once": (tenfold, once), "8 views / 4": (four * 2, four)}
+    for title, pair in pairs.items():
+        outs = [work / f"{title[0]}-{n}" for n in range(2)]
+        more, less = (track(clips, out, [SENTENCE]) for clips, out in zip(pair, outs, strict=True))
+        show(title, more, less)
+        show("  without the start-up", more - start_up, less - start_up)
+        people = [len(np.unique(Index(out / "index").require("tracks")["ids"])) for out in outs]
+        print(f"  peak memory {more[1] / less[1]:.2f}x; {people[0]} / {people[1]} people tracked")
 
 
-def _first_tenth(source: Path, path: Path) -> Path:
-    view = open_view(source)
-    with av.open(str(path.with_suffix(".mp4")), "w") as container:
+def _passes(view: View, count: int) -> Iterator[np.ndarray]:
+    """The view's first seconds, `count` times. Each pass has its own tint, so that its people are
+    new to the tracker."""
+    frames = range(view.first_frame, view.last_frame + 1)[: int(PASS_SECONDS * view.frame_rate)]
+    for angle in 0.6 * np.pi * np.arange(count):
+        tint = (0, 30 * np.cos(angle), 30 * np.sin(angle), 0)
+        for image in read_frames(view, frames):
+            tinted = cv2.add(cv2.cvtColor(image, cv2.COLOR_RGB2LAB), tint)
+            yield cv2.cvtColor(tinted, cv2.COLOR_LAB2RGB)
+
+
+def _write(images: Iterable[np.ndarray], like: View, path: Path) -> Path:
+    with av.open(str(path), "w") as container:
+        settings = {"crf": "18", "preset": "veryfast"}
         stream = container.add_stream(
-            "libx264", view.frame_rate, {"crf": "18"}, width=view.width, height=view.height
+            "libx264", like.frame_rate, settings, width=like.width, height=like.height
         )
-        for image in read_frames(view, range(1, len(view) // 10 + 2)):
+        for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
         container.mux(stream.encode(None))
-    return path.with_suffix(".mp4")
+    return path
 
 
 def start(_scene: Path, _work: Path) -> None:
