@@ -2,9 +2,10 @@
 
 import torch
 from mmengine import Config
+from mmengine.evaluator import BaseMetric
 from mmengine.model import BaseModel
 
-from mmcrmot.registry import DATASETS, MODELS
+from mmcrmot.registry import DATASETS, METRICS, MODELS
 
 
 @DATASETS.register_module()
@@ -24,7 +25,19 @@ class ToyLine(BaseModel):
 
     def forward(self, inputs, mode):
         slope, bias = self.line
-        return {"loss": (slope * inputs[0] + bias - 3 * inputs[0]).square().mean()}
+        loss = {"loss": (slope * inputs[0] + bias - 3 * inputs[0]).square().mean()}
+        return loss if mode == "loss" else [loss]
+
+
+@METRICS.register_module()
+class ToyError(BaseMetric):
+    default_prefix = "toy"
+
+    def process(self, data_batch, data_samples):
+        self.results += [float(sample["loss"]) for sample in data_samples]
+
+    def compute_metrics(self, results):
+        return {"error": sum(results)}
 
 
 def line_config(work_dir):
@@ -46,3 +59,14 @@ def line_config(work_dir):
             work_dir=str(work_dir),
         )
     )
+
+
+def validated_line_config(work_dir):
+    """It keeps only its latest checkpoint and its best, which is the last."""
+    config = line_config(work_dir)
+    config.experiment_name = work_dir.name  # runs of one name and second would share a best score
+    config.val_dataloader, config.val_cfg = config.train_dataloader, {}
+    config.val_evaluator = dict(type="ToyError")
+    keep = dict(interval=1, max_keep_ckpts=1, save_best="toy/error", rule="less")
+    config.default_hooks = dict(checkpoint=dict(type="CheckpointHook", **keep))
+    return config

@@ -9,11 +9,11 @@ from mmengine.dist import master_only
 from mmengine.hooks import SyncBuffersHook
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 
+from mmcrmot.engine.checkpoint_hook import latest_checkpoint
 from mmcrmot.engine.runner import ConfigKeepingRunner
 from mmcrmot.engine.step_hooks import FiniteLossHook, StepSeedHook
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import atomic_path
-from mmcrmot.io.text import read_text
 from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, load_weights, read_checkpoint
 
 
@@ -68,15 +68,6 @@ class TrainingRunner(ConfigKeepingRunner):
         meta = (meta or {}) | {FORMAT_KEY: FORMAT_VERSION}
         with atomic_path(Path(out_dir, filename)) as partial:
             super().save_checkpoint(out_dir, partial.name, *args, meta=meta, **options)
-
-
-def latest_checkpoint(work_dir: Path) -> Path | None:
-    """The checkpoint that a run in this folder wrote last, even if the folder has moved."""
-    pointer = work_dir / "last_checkpoint"
-    if not pointer.exists():
-        return None
-    recorded = Path(read_text(pointer).strip())
-    return work_dir / recorded.name if (work_dir / recorded.name).is_file() else recorded
 
 
 def use_mixed_precision(config: Config) -> None:
