@@ -19,6 +19,8 @@ from mmcrmot.structures.data_sample import SceneSample
 class ResultsHook(Hook):
     """Writes `<out_dir>/<scene>/` as `mmcrmot track` would. A second run reuses its index.
 
+    A folder that holds the results of other videos is refused.
+
     Args:
         out_dir: where the scenes' folders go.
         recipe: how to build the model again; stored in each index.
@@ -31,11 +33,14 @@ class ResultsHook(Hook):
         self.video = video
         #: Held while a scene is tracked. Close it if the run fails.
         self.claims = ExitStack()
+        self._digests: dict[str, list[str]] = {}
 
     def before_test_iter(self, runner: Any, batch_idx: int, data_batch: Any = None) -> None:
         for sample in data_batch["data_samples"]:
             folder = ResultsFolder(self.out_dir / sample.name)
             self.claims.enter_context(folder.claim())
+            self._digests[sample.name] = [view_digest(view) for view in sample.scene.views]
+            folder.check_videos(self._digests[sample.name])
             sample.index_dir = folder.index.folder
             sample.recipe = self.recipe
 
@@ -49,8 +54,7 @@ class ResultsHook(Hook):
         with self.claims:
             for sample in outputs:
                 folder = ResultsFolder(self.out_dir / sample.name)
-                digests = [view_digest(view) for view in sample.scene.views]
-                folder.save(sample.scene, digests, sample.result, self.recipe)
+                folder.save(sample.scene, self._digests[sample.name], sample.result, self.recipe)
                 if self.video:
                     write_videos(folder, sample.scene, sample.result)
                 write_report(folder, sample.scene, sample.result)

@@ -70,8 +70,8 @@ class ResultsFolder:
         earlier = [view["digest"] for view in self.summary().get("views", [])]
         if earlier and earlier != digests:
             raise InputError(
-                f"{self.root} holds the results of other videos, or of another order or frame "
-                "rate; choose another folder, or delete it"
+                f"{self.root} holds the results of other videos, or of other frames, another "
+                "order or another frame rate; choose another folder, or delete it"
             )
 
     def save(self, scene: Scene, digests: list[str], result: SceneResult, recipe: dict) -> None:

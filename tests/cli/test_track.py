@@ -330,6 +330,16 @@ def test_the_runner_refuses_before_the_first_frame(videos, config, tmp_path):
     assert toy.ToyDetector.frames_seen == detected
 
 
+def test_the_runner_keeps_the_results_of_other_videos(videos, config, tmp_path):
+    out = tmp_path / "results/lanes"
+    CRMOTInferencer(config)(videos[::-1], [toy.RED], out, video=False)
+    before = toy.track_files(out)
+    with pytest.raises(InputError, match="other videos"):
+        run_test(scoring_config(config, videos[0].parent, tmp_path))
+    assert toy.track_files(out) == before
+    assert CRMOTInferencer.query(out, toy.RED, video=False).answers[0].identities
+
+
 def test_the_runner_holds_its_folder_only_while_it_tracks(videos, config, tmp_path, monkeypatch):
     def track_too(*_):
         CRMOTInferencer(config)(videos, [], tmp_path / "results/lanes", video=False)
