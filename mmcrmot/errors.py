@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """Odd input that was handled under a documented rule."""
+
+
+class MissingLibraryError(ImportError):
+    """The machine lacks a system library. The message names the cure."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.errors import InputError, InputWarning, MissingLibraryError
 
 
 def printable(text: object) -> str:
@@ -30,18 +30,11 @@ def short_errors() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning  # type: ignore[assignment]
             yield
-    except InputError as error:
+    except (InputError, MissingLibraryError) as error:
         sys.exit(f"error: {printable(error)}")
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         sys.exit(f"error: {printable(error.strerror or error)}{printable(place)}")
-    except ImportError as error:
-        if "libGL" not in str(error) and "libgthread" not in str(error):
-            raise
-        sys.exit(
-            "error: OpenCV needs libGL, which this machine lacks; run: "
-            "pip install --force-reinstall --no-deps opencv-python-headless"
-        )
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         sys.exit(130)

@@ -1,6 +1,12 @@
 """Every patch for upstream packages. Each is applied when its package is first imported."""
 
-from mmcrmot.compat import mmcv_ops, mmengine_checkpoints, mmengine_gloo, mmengine_packages
+from mmcrmot.compat import (
+    mmcv_ops,
+    mmengine_checkpoints,
+    mmengine_gloo,
+    mmengine_packages,
+    opencv_libraries,
+)
 
 
 def install() -> None:
@@ -9,3 +15,4 @@ def install() -> None:
     mmengine_checkpoints.install()
     mmengine_gloo.install()
     mmcv_ops.install()
+    opencv_libraries.install()
