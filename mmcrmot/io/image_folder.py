@@ -35,8 +35,11 @@ def read_image(path: Path) -> np.ndarray:
     with _open_image(path) as image:
         check_frame_size(path, *image.size)
         ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip and not scale
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        if image.mode[0] in "IF":  # deep grey, which Pillow would clip and not scale
+            grey = np.asarray(image)
+            if image.mode == "F" or grey.min() < 0 or grey.max() >= 2**16:
+                raise InputError(f"{path} has 32-bit or signed pixels; save it with 8 or 16 bits")
+            image = Image.fromarray((grey >> 8).astype(np.uint8))
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
@@ -45,9 +48,11 @@ def _open_image(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
             yield image
+    except InputError:
+        raise
     except Image.DecompressionBombError:
         raise InputError(f"{path} is too large; {SIZE_LIMIT}") from None
-    except (OSError, SyntaxError) as error:
+    except Exception as error:  # Pillow's readers raise many kinds for a damaged file
         reason = getattr(error, "strerror", None) or "it is damaged or not an image"
         raise InputError(f"cannot read {path}: {reason}") from None
 

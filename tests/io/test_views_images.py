@@ -67,6 +67,19 @@ def test_grey_deep_and_transparent_images_become_rgb(tmp_path):
     np.testing.assert_array_equal(images, np.full((3, 6, 8, 3), 100, np.uint8), strict=True)
 
 
+@pytest.mark.parametrize("pixel", [np.float32(0.4), np.int32(2**20), np.int32(-5)])
+def test_pixels_of_unknown_range_are_refused(tmp_path, pixel):
+    Image.fromarray(np.full((6, 8), pixel)).save(tmp_path / "1.tif")
+    with pytest.raises(InputError, match="8 or 16 bits"):
+        open_view(tmp_path)
+
+
+def test_a_damaged_header_is_named(tmp_path):
+    (tmp_path / "1.ppm").write_bytes(b"P6 8 x6 255 ")
+    with pytest.raises(InputError, match=r"1\.ppm: it is damaged"):
+        open_view(tmp_path)
+
+
 def test_bad_folders_and_images_are_named(tmp_path):
     with pytest.raises(InputError, match="holds no images"):
         open_view(tmp_path)
