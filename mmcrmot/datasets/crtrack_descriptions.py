@@ -74,6 +74,6 @@ def _match_lines(path: Path, pattern: re.Pattern, form: str) -> Iterator[tuple[s
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if line.strip():
             where = f"{path}, line {number}"
-            if not (match := pattern.fullmatch(line.strip())):
+            if not (match := pattern.fullmatch(line.strip())) or re.search("[0-9]{19}", line):
                 raise InputError(f"{where}: expected {form}")
             yield where, match

@@ -84,5 +84,5 @@ def _read_queries(path: Path, tracks: Tracks) -> list[Query]:
                 raise InputError(f"{where}: id {person} has no box in gt/")
         if sentence_key(text) in queries:
             raise InputError(f"{where}: the sentence {text!r} occurs twice; merge the entries")
-        queries[sentence_key(text)] = Query(text, tracks.of_ids(ids))
+        queries[sentence_key(text)] = Query(" ".join(text.split()), tracks.of_ids(ids))
     return list(queries.values())

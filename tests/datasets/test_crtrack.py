@@ -1,3 +1,4 @@
+import random
 import shutil
 import tarfile
 
@@ -108,6 +109,35 @@ def test_a_bad_line_is_located(tmp_path, line):
     (write_split(tmp_path) / "labels_with_ids_text/test/tackled_text/Gate2.txt").write_text(line)
     with pytest.raises(InputError, match=r"Gate2\.txt, line 1"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("tackled_text", f"Gate2_{RED}.:1,2\nGate2_{BAG}.:2\n"),
+        ("gt_train", f"1:{RED}.\n1:{BAG}.\n2:{BAG}.\n2:{RED}.\n"),
+    ],
+)
+def test_damaged_lines_give_sentences_or_an_input_error(tmp_path, name, lines):
+    rng, outcomes = random.Random(0), set()
+    pieces = [*(bytes([byte]) for byte in b":_,. \n\r-019\x00\xff"), b"", b"9" * 30, b"9" * 5000]
+    path, tracks = tmp_path / name / "Gate2.txt", Tracks.build(0, 1, [1, 2], [(0, 0, 5, 5)] * 2)
+    path.parent.mkdir()
+    for _ in range(500):
+        data = bytearray(lines.encode())
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randrange(len(data))
+            data[at : at + rng.randint(0, 3)] = rng.choice(pieces)
+        path.write_bytes(data)
+        try:
+            queries = read_queries(tmp_path, "Gate2", tracks)
+        except InputError as error:
+            assert "Gate2" in str(error) and "\n" not in str(error)
+            outcomes.add("refused")
+        else:
+            assert queries and all(query.text for query in queries)
+            outcomes.add("read")
+    assert outcomes == {"read", "refused"}
 
 
 def test_there_is_no_cross_domain_training_set(tmp_path):

@@ -31,6 +31,11 @@ def test_labels_hold_everyone_the_sentences_and_ignore_boxes(scene_dir):
     assert labels.ignored.views.tolist() == [1, 1]
 
 
+def test_any_spacing_in_a_sentence_becomes_one_space(scene_dir):
+    (scene_dir / "queries.json").write_text('[{"text": " A\\u00a0man.\\n", "ids": [2]}]')
+    assert [query.text for query in read_labels(scene_dir).queries] == ["A man."]
+
+
 def test_rows_flagged_zero_are_ignore_boxes_unless_all_are(tmp_path):
     (tmp_path / "gt").mkdir()
     for flag, labelled in (1, [1]), (0, [1, 2]):
