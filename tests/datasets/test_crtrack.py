@@ -104,7 +104,9 @@ def test_a_missing_part_is_named(tmp_path, removed, message):
         load(tmp_path)
 
 
-@pytest.mark.parametrize("line", ["no scene here", f"Gate2_{RED}."])
+@pytest.mark.parametrize(
+    "line", ["no scene", f"Gate2_{RED}.", f"Gate2_{RED}.:" + "9" * 5000], ids=len
+)
 def test_a_bad_line_is_located(tmp_path, line):
     (write_split(tmp_path) / "labels_with_ids_text/test/tackled_text/Gate2.txt").write_text(line)
     with pytest.raises(InputError, match=r"Gate2\.txt, line 1"):
