@@ -22,6 +22,7 @@ class Camera:
     seconds: float = 20.0
     late: float = 0.0
     pan: float = 0.0
+    cast: float = 0.2
 
     def shift(self, time):
         return self.pan * np.sin(1.5 * time)
@@ -63,7 +64,7 @@ def film(shots, seed=0, hidden=lambda view, person, time: False):
     for view, (crowd, camera) in enumerate(shots):
         times = np.arange(max(round(camera.seconds * camera.rate), 1)) / camera.rate
         views.append(View(Path("simulated"), WIDTH, HEIGHT, Fraction(camera.rate), times))
-        cast = random.normal(0, 0.2, 32)
+        cast = random.normal(0, camera.cast, 32)
         for frame, time in enumerate(times, 1):
             boxes = camera.project(crowd.places(time + camera.late), crowd.heights)
             boxes[:, ::2] += camera.shift(time)

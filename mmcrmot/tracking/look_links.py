@@ -11,7 +11,8 @@ from mmcrmot.tracking.sightings import Sightings
 _CLEAR_RATIO = 0.85  # of a match's distance to its nearest rival's
 _MIN_MATCHED_SHARE = 0.6
 _WELL_SEEN = 3.0  # clear sightings, with which a person counts in full
-_MIN_MATCH_ODDS = 2.0
+_MIN_MATCH_ODDS = 1.0
+_FEW_MATCHES = 4
 _LONE_DISTANCE = 0.5  # squared, between unit vectors: the rival of people who have none
 
 
@@ -22,7 +23,8 @@ def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: i
     people of the emptier view have such a match.
     """
     (ids_a, looks_a, weights_a), (ids_b, looks_b, weights_b) = (
-        _portraits(seen, identities, view) for view in (first, second)
+        _portraits(seen[seen.views == view], identities[seen.views == view])
+        for view in (first, second)
     )
     across = cdist(looks_a, looks_b, "sqeuclidean")
     a, b = np.nonzero(
@@ -37,31 +39,33 @@ def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: i
 
 
 def look_agreement(seen: Sightings, pairing: Pairing, matches: Links) -> float:
-    """By how many standard deviations matched tracks look more alike than a shuffle of them."""
+    """How far matched tracks stand out from their own views' people in the same way.
+
+    It is a sum of cosines, near 0 for strangers, whatever colour cast each camera has.
+    """
     kept = margins(matches.first, matches.second, matches.odds - _MIN_MATCH_ODDS) > 0
-    if kept.sum() < 3 or not seen.cross_looks.size:  # two pairs agree half of the time
+    if not (kept.any() and seen.cross_looks.size):
         return 0.0
     sides = []
     for view, tracks in ((pairing.first, matches.first), (pairing.second, matches.second)):
-        known, labels = np.unique(view.tracks, return_inverse=True)
-        looks = group_means(labels, seen.cross_looks[view.rows], seen.look_weights[view.rows])
-        looks = looks[known.searchsorted(tracks[kept])]
-        sides.append(looks - looks.mean(0))  # without the camera's colour cast
-    first, second = sides
-    variance = ((first.T @ first) * (second.T @ second)).sum() / (len(first) - 1)
-    return float((first * second).sum() / np.sqrt(variance + 1e-12))
+        known, looks, shares = _portraits(seen[view.rows], view.tracks)
+        if len(known) < 2:
+            return 0.0
+        sides.append(_unit(looks[known.searchsorted(tracks[kept])] - shares @ looks))
+    # Chance agreement adds up too, as the root of the number of matches.
+    return float(np.vecdot(*sides).sum() / np.sqrt(max(kept.sum() / _FEW_MATCHES, 1)))
 
 
-def _portraits(
-    seen: Sightings, identities: np.ndarray, view: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The identities in a view, their mean looks, and their shares of its people."""
-    rows = np.flatnonzero(seen.views == view)
-    ids, labels = np.unique(identities[rows], return_inverse=True)
-    looks = group_means(labels, seen.cross_looks[rows], seen.look_weights[rows])
-    weights = np.minimum(np.bincount(labels, seen.look_weights[rows]), _WELL_SEEN)
-    lengths = np.maximum(np.linalg.norm(looks, axis=1, keepdims=True), 1e-6)
-    return ids, looks / lengths, weights / weights.sum()
+def _portraits(seen: Sightings, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The labels of one view's sightings, their mean looks, and their shares of its people."""
+    known, groups = np.unique(labels, return_inverse=True)
+    looks = group_means(groups, seen.cross_looks, seen.look_weights)
+    weights = np.minimum(np.bincount(groups, seen.look_weights), _WELL_SEEN)
+    return known, _unit(looks), weights / weights.sum()
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
 
 
 def _runner_up(across: np.ndarray, looks: np.ndarray) -> np.ndarray:

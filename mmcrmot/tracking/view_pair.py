@@ -12,16 +12,18 @@ from mmcrmot.tracking.map_search import Pairing
 from mmcrmot.tracking.moving_views import align_moving
 from mmcrmot.tracking.sightings import Sightings
 
-# Leads are roughly in standard deviations; unrelated views have a spread of about 1.5.
-_MIN_LEAD, _DECISIVE_LEAD = 4.0, 20.0
-_CHANCE_FACTOR = 1.1  # the real views get more tries than the decoys
+# Leads are roughly in standard deviations; unrelated views have a spread of about 1.2.
+_MIN_LEAD, _DECISIVE_LEAD = 3.0, 20.0
+_LONE_COST = 1.5  # one walk resembles another far more often than a crowd resembles another
+_LOOK_WEIGHT = 3.0
 _LEAST_CHANCE = 15.0  # log odds; with few people, the decoys say little
 
 
 class ViewPair:
     """Two views, and decoys that show how much of them a ground map can explain by chance.
 
-    A decoy has the same people and paths, but one view is mirrored, so that no true map exists.
+    A decoy has the same people and paths, but one view is mirrored, played backwards or both, so
+    that no true map exists.
     """
 
     def __init__(
@@ -46,17 +48,18 @@ class ViewPair:
 
     def _consider(self, alignment: Alignment, chance: float) -> None:
         matches = alignment.matches
-        lead = (matches.odds.sum() - _CHANCE_FACTOR * chance) / np.sqrt(chance + _LEAST_CHANCE)
-        if lead > 0:
-            lead += look_agreement(self._seen, alignment.pairing, matches)
+        lead = (matches.odds.sum() - chance) / np.sqrt(chance + _LEAST_CHANCE)
+        lead -= _LONE_COST / max(len(matches.odds), 1)
+        # In a short clip the decoys fit as well as the truth, but only the truth pairs equal looks.
+        lead += _LOOK_WEIGHT * look_agreement(self._seen, alignment.pairing, matches)
         if lead > max(self._lead, _MIN_LEAD):
             self.alignment, self._lead = alignment, lead
 
     @property
     def _decoys(self) -> list[Pairing]:
-        first, mirror = self._pairing.first, self._pairing.second.mirrored()
-        backwards = mirror.retimed(mirror.instants.min() + mirror.instants.max() - mirror.instants)
-        return [Pairing(first, mirror), Pairing(first, backwards)]
+        first, second = self._pairing.first, self._pairing.second
+        backwards = second.retimed(second.instants.min() + second.instants.max() - second.instants)
+        return [Pairing(first, v) for v in (second.mirrored(), backwards.mirrored(), backwards)]
 
     @cached_property
     def _fixed_chance(self) -> float:

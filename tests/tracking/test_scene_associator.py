@@ -70,6 +70,12 @@ def test_people_who_stand_still_are_kept_and_linked_by_looks(seed):
     assert ids_by_view(tracks) == [{1, 2, 3}] * 3
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_clip_is_linked_despite_colour_casts(seed):
+    cameras = (replace(camera, seconds=3, cast=1.5) for camera in (FRONT, BACK))
+    assert ids_by_view(track(Crowd(3, seed, reach=3), *cameras)[0]) == [{1, 2, 3}] * 2
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_unrelated_scenes_share_no_id(seed):
     seconds, people = (2, 8, 20)[seed % 3], (1, 2, 4, 8)[seed % 4]
