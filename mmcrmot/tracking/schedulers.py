@@ -1,6 +1,8 @@
 """Which frames the detector looks at."""
 
 import math
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,20 +42,21 @@ class FixedRate(Scheduler):
         if not rate > 0:
             raise InputError(f"the scheduler's rate must be above 0, not {rate}")
         self.rate = rate
+        self._planned: tuple[Scene, list[Step]] | None = None
 
     def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
-        ticks = self._looks(scene)
-        done = latest[-1].step.tick if latest else -1
-        upcoming = np.unique(np.concatenate([view_ticks for view_ticks, _ in ticks]))
-        steps = []
-        for tick in upcoming[upcoming > done][: _steps_per_chunk(scene)].tolist():
-            frames = {
-                view: int(numbers[at])
-                for view, (view_ticks, numbers) in enumerate(ticks)
-                for at in np.flatnonzero(view_ticks == tick)
-            }
-            steps.append(Step(tick, float(scene.tick_times[tick]), frames))
-        return steps
+        if self._planned is None or self._planned[0] is not scene:
+            self._planned = scene, self._plan(scene)
+        steps = self._planned[1]
+        first = bisect(steps, latest[-1].step.tick, key=lambda step: step.tick) if latest else 0
+        return steps[first : first + _steps_per_chunk(scene)]
+
+    def _plan(self, scene: Scene) -> list[Step]:
+        frames: dict[int, dict[int, int]] = defaultdict(dict)
+        for view, (ticks, numbers) in enumerate(self._looks(scene)):
+            for tick, number in zip(ticks.tolist(), numbers.tolist(), strict=True):
+                frames[tick][view] = number
+        return [Step(tick, float(scene.tick_times[tick]), frames[tick]) for tick in sorted(frames)]
 
     def _looks(self, scene: Scene) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each view, the ticks at which it is looked at, and the frame seen at each."""
