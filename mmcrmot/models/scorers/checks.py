@@ -1,5 +1,6 @@
 """A sentence as questions that a dual encoder answers well: is it this rather than that?"""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -50,7 +51,13 @@ _COVERS = {
     "bag": ("handbag", "backpack", "plastic bag"),
 }
 _CONFUSED = {"jacket": ("sweater",), "sweater": ("jacket",), "hoodie": ("sweater",)}
-_BARE_HEAD = ("a person with short hair", "a person with long hair", "a bald person")
+_LAYERS = (
+    dict.fromkeys(("shirt", "t-shirt", "top"), 0)
+    | dict.fromkeys(("sweater", "hoodie"), 1)
+    | dict.fromkeys(("coat", "jacket", "suit", "vest"), 2)
+)
+_HAIR_LENGTHS = {length: f"a person with {length} hair" for length in ("short", "long")}
+_BARE_HEAD = (*_HAIR_LENGTHS.values(), "a bald person")
 _NOTHING = ("a person", "a person walking", "a person standing")
 _THINGS = tuple(f"a photo of {thing}" for thing in ("an object", "a sign", "a wall", "a plant"))
 _PEOPLE = {
@@ -107,10 +114,12 @@ def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
     clauses = []
     worn = [c for m in description.features if m.kind in WORN and not m.negated for c in m.colours]
     for mention in description.mentions:
+        if _is_covered(mention, description.features):
+            continue  # The torso shows the outer layer, so only the gist asks for this one.
         options = []
         for option in mention.options:
             stock = option.noun in vocabulary.nouns[option.kind]
-            if mention is description.target:
+            if mention is description.target or option.kind is Kind.PERSON:
                 checks = tuple(_target_checks(option, stock))
             else:
                 checks = tuple(_feature_checks(option, stock, vocabulary, worn))
@@ -127,6 +136,12 @@ def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
     return Reading(tuple(clauses), _gist(text, description), understood)
 
 
+def _is_covered(mention: Mention, features: Sequence[Mention]) -> bool:
+    """Whether it is the shirt of "a black jacket and a white shirt"."""
+    worn = [other for other in features if not other.negated and other.noun in _LAYERS]
+    return mention in worn and any(_LAYERS[o.noun] > _LAYERS[mention.noun] for o in worn)
+
+
 def _gist(text: str, description: Description) -> str | None:
     target = description.target
     stated = [mention for mention in description.features if not mention.negated]
@@ -140,6 +155,11 @@ def _gist(text: str, description: Description) -> str | None:
         if not (stated or description.unknown):
             return None
         text = " ".join([subject, *rest, *description.unknown])
+    elif target:
+        # What comes before the first word of meaning is a request, such as "please find".
+        meant = [*(mention.words for mention in description.mentions), *description.unknown]
+        starts = (re.search(rf"(?<!\w){re.escape(words)}", text) for words in meant)
+        text = text[min(found.start() if found else 0 for found in starts) :]
     # One spelling for sentences that differ only in case, spacing, article or full stop.
     words = text.lower().rstrip(" .!").split()
     if target is None or words[0].endswith(("one", "body", "people")):
@@ -166,6 +186,8 @@ def _feature_checks(
             yield _choice(
                 kind, _PART_OF[mention.kind], phrases, covered, _CONFUSED.get(mention.noun, ())
             )
+    elif mention.noun == "hair" and (lengths := _HAIR_LENGTHS.keys() & mention.details):
+        yield _choice("headwear", "head", _HAIR_LENGTHS, sorted(lengths))
     elif mention.noun not in ("clothes", "hair", "shoes", "sneakers"):
         yield _presence(mention, stock)
 
@@ -195,6 +217,8 @@ def _presence(mention: Mention, stock: bool) -> Check:
     nouns = (mention.noun, *_COVERS.get(mention.noun, ()))
     accepted = tuple(_having(Mention(mention.kind, noun)) for noun in nouns)
     part = "head" if mention.noun in _ON_THE_HEAD else _PART_OF.get(mention.kind, "whole")
+    if mention.noun == "bald head":
+        return Check("headwear", part, _BARE_HEAD[-1:], _BARE_HEAD[:-1], _BARE_HEAD)
     if mention.kind is Kind.OUTFIT:
         rivals: tuple[str, ...] = (
             "a person wearing a jacket and trousers",

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from mmcrmot.annotation import Vocabulary
 from mmcrmot.models.encoders.part_encoder import PARTS
@@ -45,3 +46,36 @@ def test_each_colour_is_asked_of_its_own_part():
 
 def test_the_gist_leaves_out_what_is_denied():
     assert "red" not in read_sentence("a man in jeans, not in a red coat", VOCABULARY).gist
+
+
+def test_the_torso_is_asked_only_for_the_outer_layer():
+    assert checks_of("a man in a black jacket and a white shirt") == checks_of(
+        "a man in a black jacket"
+    )
+
+
+def test_a_denied_kind_of_person_is_asked_as_a_person():
+    assert "age" in [check.kind for check in checks_of("a woman who is not a child")]
+
+
+def test_a_request_is_no_part_of_the_gist():
+    gists = {
+        read_sentence(text, VOCABULARY).gist
+        for text in ("Please find the tall man in red.", "a tall man in red")
+    }
+    assert gists == {"a tall man in red"}
+
+
+@pytest.mark.parametrize(
+    ("text", "accepted", "rival"),
+    [
+        ("a man with long hair", "long hair", "short hair"),
+        ("a short-haired woman", "short hair", "long hair"),
+        ("a bald man", "bald", "short hair"),
+    ],
+)
+def test_the_length_of_hair_is_asked_of_the_head(text, accepted, rival):
+    (check,) = (check for check in checks_of(text) if check.part == "head")
+    assert accepted in " ".join(check.accepted)
+    assert rival in " ".join(check.rivals)
+    assert accepted not in " ".join(check.rivals)
