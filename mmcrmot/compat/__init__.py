@@ -6,6 +6,7 @@ from mmcrmot.compat import (
     mmengine_gloo,
     mmengine_packages,
     opencv_libraries,
+    transformers_sizes,
 )
 
 
@@ -16,3 +17,4 @@ def install() -> None:
     mmengine_gloo.install()
     mmcv_ops.install()
     opencv_libraries.install()
+    transformers_sizes.install()
