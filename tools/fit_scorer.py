@@ -6,6 +6,8 @@ Run tools/test.py on the scenes first: this reads the indexes in its results fol
 import argparse
 import shutil
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +18,7 @@ from mmcrmot.datasets.own_scenes import OwnScenes
 from mmcrmot.engine.building import model_of_recipe
 from mmcrmot.evaluation import score_scene
 from mmcrmot.evaluation.cross_view import cross_view_score
+from mmcrmot.evaluation.scenes import drop_ignored
 from mmcrmot.io.index import Index
 from mmcrmot.io.labels import read_labels
 from mmcrmot.models.scorers.attribute_scorer import AttributeScorer
@@ -24,8 +27,10 @@ from mmcrmot.structures import Answer, Labels, SceneResult, Tracks
 from mmcrmot.terminal import short_errors
 
 # Every kind of check starts from the same lenient line, and leaves it as far as the data demands.
-PRIOR = (1.2, 2.0)
-PRIOR_SPREAD = (0.6, 1.5)
+# Hints and the rivalry only add to the checks, and start small.
+PRIOR = {kind: (1.2, 2.0, 0.7)[: len(values)] for kind, values in SIGLIP2_BASE.items()}
+SPREAD = {kind: (0.6, 1.5, 0.6)[: len(values)] for kind, values in SIGLIP2_BASE.items()}
+PRIOR["rivalry"], SPREAD["rivalry"] = (0.7, 0.7), (0.6, 0.6)
 
 
 @dataclass(frozen=True)
@@ -65,36 +70,36 @@ def load_case(name: str, labels: Labels, index: Index, scorer: AttributeScorer) 
             / sizes
         )
 
-    labelled = share_in(labels.tracks)
-    meant = [
-        np.minimum(share_in(query.tracks) / np.maximum(labelled, 1e-9), 1)
-        for query in labels.queries
-    ]
+    # Loose boxes on the right person are no reason to score that person lower.
+    labelled = np.maximum(share_in(labels.tracks), 0.5)
+    meant = [np.minimum(share_in(query.tracks) / labelled, 1) for query in labels.queries]
     margins = scorer.measure(
         evidence, scorer.encode_texts([query.text for query in labels.queries])
     )
-    # Unlabelled boxes count only where a sentence means nobody at all. Fragments matter little.
-    known = [labelled if len(query.tracks) else np.ones(len(ids)) for query in labels.queries]
-    weights = np.array(known) * np.minimum(sizes / 50, 1)
+    # A mistake weighs what it costs its sentence: little for a fragment, nothing for ignored boxes.
+    counted = np.array([len(drop_ignored(rows, labels)) for rows in own])
+    weights = np.minimum([counted / max(len(query.tracks), 1) for query in labels.queries], 1)
     return Case(name, labels, tracks, ids, margins, meant, weights)
 
 
-def fit(cases: list[Case], miss_cost: float) -> Calibration:
+def fit(cases: list[Case], miss_cost: float, copies: int) -> Calibration:
+    start, spread = (np.concatenate(list(table.values())) for table in (PRIOR, SPREAD))
+
     def constants(values: np.ndarray) -> Calibration:
-        return dict(zip(SIGLIP2_BASE, values.reshape(-1, 2).tolist(), strict=True))
+        rest = iter(values.tolist())
+        return {kind: tuple(islice(rest, len(prior))) for kind, prior in PRIOR.items()}
 
     def loss(values: np.ndarray) -> float:
         calibration = constants(values)
-        total = np.square((values.reshape(-1, 2) - PRIOR) / PRIOR_SPREAD).sum() / 2
+        total = np.square((values - start) / spread).sum() / 2
         for case in cases:
             fits = np.array([probabilities(margins, calibration) for margins in case.margins])
             fits, meant = 0.002 + 0.996 * fits, np.array(case.meant)  # some labels are wrong
             total -= (
                 case.weights * (miss_cost * meant * np.log(fits) + (1 - meant) * np.log(1 - fits))
-            ).sum()
+            ).sum() / copies
         return total
 
-    start = np.tile(PRIOR, len(SIGLIP2_BASE))
     return constants(minimize(loss, start, method="L-BFGS-B", options={"ftol": 1e-5}).x.round(2))
 
 
@@ -110,49 +115,69 @@ def report(title: str, cases: list[Case], calibrations: list[Calibration]) -> No
     ]
     empty = [was_empty for scene in scores for _, was_empty in scene.nobody]
     print(
-        f"{title:42} CVRIDF1 {np.mean(idf1):.1f} {np.round(idf1, 1)}  "
+        f"  {title:24} CVRIDF1 {np.mean(idf1):.1f} {np.round(idf1, 1)}  "
         f"CVRMA {np.mean(accuracy):.1f}  nobody {sum(empty)} of {len(empty)}"
     )
 
 
+def load_cases(root: Path, results: Path, sentences: Path | None) -> list[Case]:
+    """The scenes with their own sentences, or with those of a folder of <scene>.json."""
+    cases = []
+    for scene in OwnScenes(root).labelled_scenes():
+        labels, name = scene.labels, scene.name
+        if sentences:
+            labels = labels_with(root / name, sentences / f"{name}.json")
+        index = Index(results / name / "index")
+        cases.append(load_case(name, labels, index, scorer_of(results)))
+    return cases
+
+
+@cache
+def scorer_of(results: Path) -> AttributeScorer:
+    return model_of_recipe(Index(min(results.glob("*/index"))).manifest()["recipe"]).scorer
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", help="a folder of labelled scenes")
+    parser.add_argument("scenes", type=Path, help="a folder of labelled scenes")
     parser.add_argument("results", type=Path, help="the results folder of tools/test.py")
+    parser.add_argument(
+        "--copy",
+        nargs=2,
+        type=Path,
+        action="append",
+        default=[],
+        metavar=("SCENES", "RESULTS"),
+        help="the same scenes in another quality; repeat for more",
+    )
     parser.add_argument("--fitting", type=Path, help="a folder of <scene>.json: more sentences")
     parser.add_argument("--held-out", type=Path, help="the same, only to report on")
-    parser.add_argument("--miss-cost", type=float, default=2, help="against a wrong person's 1")
+    parser.add_argument("--miss-cost", type=float, default=1.5, help="against a wrong person's 1")
     args = parser.parse_args()
 
-    scenes = OwnScenes(args.scenes).labelled_scenes()
-    indexes = [Index(args.results / scene.name / "index") for scene in scenes]
-    scorer = model_of_recipe(indexes[0].manifest()["recipe"]).scorer
+    versions = [(args.scenes, args.results), *args.copy]
+    given = {"fitting": args.fitting, "held-out": args.held_out}
+    sentences = {"own": None} | {title: folder for title, folder in given.items() if folder}
     sets = {
-        "own": [
-            load_case(s.name, s.labels, i, scorer) for s, i in zip(scenes, indexes, strict=True)
-        ]
+        (root, title): load_cases(root, results, folder)
+        for root, results in versions
+        for title, folder in sentences.items()
     }
-    for title, folder in (("fitting", args.fitting), ("held-out", args.held_out)):
-        if folder:
-            sets[title] = [
-                load_case(
-                    s.name,
-                    labels_with(Path(args.scenes, s.name), folder / f"{s.name}.json"),
-                    i,
-                    scorer,
-                )
-                for s, i in zip(scenes, indexes, strict=True)
-            ]
-    fitted_on = sets["own"] + sets.get("fitting", [])
-    calibration = fit(fitted_on, args.miss_cost)
-    without = [fit([c for c in fitted_on if c.name != s.name], args.miss_cost) for s in scenes]
+    fitted_on = [
+        case for (_, title), cases in sets.items() if title != "held-out" for case in cases
+    ]
+    calibration = fit(fitted_on, args.miss_cost, len(versions))
     print(f"calibration={calibration}")
-    for title, cases in sets.items():
-        report(
-            f"{title} sentences, the config's constants", cases, [scorer.calibration] * len(cases)
-        )
-        report(f"{title} sentences, these constants", cases, [calibration] * len(cases))
-        report(f"{title} sentences, scene left out", cases, without)
+    without = {
+        name: fit([case for case in fitted_on if case.name != name], args.miss_cost, len(versions))
+        for name in {case.name for case in fitted_on}
+    }
+    configured = scorer_of(args.results).calibration
+    for (root, title), cases in sets.items():
+        print(f"{root}, {title} sentences")
+        report("the config's constants", cases, [configured] * len(cases))
+        report("these constants", cases, [calibration] * len(cases))
+        report("scene left out", cases, [without[case.name] for case in cases])
 
 
 if __name__ == "__main__":

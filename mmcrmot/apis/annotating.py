@@ -2,9 +2,8 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ from mmcrmot.io.results import ResultsFolder
 from mmcrmot.io.thumbnails import ThumbnailStore
 from mmcrmot.io.views import open_scene, open_view
 from mmcrmot.models.scorers.base import Evidence, Scorer
+from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.paths import config_dir
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Scene, Tracks
@@ -165,11 +165,9 @@ def _stored_evidence(index: Index, scorer: Scorer, settings: dict) -> Evidence |
 
 
 def _encode(scorer: Scorer, scene: Scene, tracks: Tracks, store: ThumbnailStore) -> Evidence:
-    crops, parts = best_crops(scene, tracks, store, scorer.crop), []
-    while batch := list(islice(crops, 8 * scorer.batch_size)):
-        rows = np.array([row for row, _ in batch])
-        picked = tracks[rows]
-        detections = Detections.build(picked.views, picked.frames, picked.boxes, uids=rows)
-        evidence = scorer.encode([crop for _, crop in batch], detections)
-        parts.append(evidence | {"uids": rows, "views": picked.views, "ids": picked.ids})
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def cuts() -> Iterator[Cut]:
+        for row, crop in best_crops(scene, tracks, store, scorer.crop):
+            own = tracks[[row]]
+            yield Cut(crop, Detections.build(own.views, own.frames, own.boxes, uids=row), *own.ids)
+
+    return joined_evidence(describe(scorer, cuts()))

@@ -27,10 +27,11 @@ class BestCrops(CropPicker):
 
     Args:
         per_identity: crops in all, shared equally among the identity's views.
-        min_per_view: each view gets at least this many, since it may show a detail alone.
+        min_per_view: each view gets at least this many, since it may show a detail alone. Past
+            two seconds, it gets no more than this a second, since close frames show the same.
     """
 
-    def __init__(self, per_identity: int = 6, min_per_view: int = 2) -> None:
+    def __init__(self, per_identity: int = 12, min_per_view: int = 2) -> None:
         self.per_identity = per_identity
         self.min_per_view = min_per_view
 
@@ -44,7 +45,9 @@ class BestCrops(CropPicker):
             by_view = [rows[of_view] for _, of_view in group_rows(tracks.views[rows])]
             share = max(self.per_identity // len(by_view), self.min_per_view)
             for candidates in by_view:
-                picked += _best_spread(candidates, quality[candidates], share)
+                times = scene.views[tracks.views[candidates[0]]].times_of(tracks.frames[candidates])
+                count = min(share, self.min_per_view * max(int(np.ptp(times)), 2))
+                picked += _best_spread(candidates, quality[candidates], count)
         return np.unique(tracks.sources[picked])
 
 

@@ -14,7 +14,7 @@ from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.sightings import Sightings, collect_sightings
 from mmcrmot.tracking.view_tracker import Chains, ViewTracker
 
-_MIN_CONFIDENT_SHARE = 0.3
+_MIN_CONFIDENT_SHARE = 0.5
 _MIN_SECONDS = 0.5
 
 

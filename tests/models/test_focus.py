@@ -25,7 +25,10 @@ class BlobBackend(TorchBackend):
 
     def load(self, network, device):
         def forward(images):
-            (image,) = images
+            answers = zip(*map(answer, images), strict=True)
+            return [np.concatenate(output) for output in answers]
+
+        def answer(image):
             INPUTS.append(image.size // 3)
             coloured = (np.ptp(image, axis=2) > 90).astype(np.uint8)
             left, top, width, height, _ = cv2.connectedComponentsWithStats(coloured)[2][1:].T
@@ -66,6 +69,28 @@ def test_walkers_newcomers_and_standing_people_are_found_in_few_pixels(settings)
     walkers = [(20 + 25 * n, 200, 50 + 25 * n, 280) for n in range(12)]
     follow(settings, [[standing, w, *[newcomer] * (n > 5)] for n, w in enumerate(walkers)])
     assert INPUTS[0] == 768 * 576 and max(INPUTS[1:]) < INPUTS[0] / 6
+
+
+def test_a_faint_newcomer_draws_a_look_only_in_a_dark_picture(settings):
+    looks = []
+    for background in (230, 60):
+        INPUTS.clear()
+        detector, image = TransformersDetector(**settings), np.full((576, 768, 3), background, "B")
+        detector.detect([Frame(0, 1, image)])
+        image[200:280, 100:130] -= 12
+        detector.detect([Frame(0, 2, image)])
+        looks.append(len(INPUTS))
+    assert looks == [1, 2]
+
+
+def test_frames_of_several_sizes_keep_their_order(settings):
+    sizes = [(576, 768), (432, 640), (576, 768)]
+    frames = [Frame(view, 1, np.zeros((*size, 3), np.uint8)) for view, size in enumerate(sizes)]
+    for frame in frames:
+        frame.image[100:200, 100:140] = toy.COLOURS["red"]
+    found = TransformersDetector(**settings | {"focus": None}).detect(frames)
+    assert [each.views.tolist() for each in found] == [[0], [1], [2]]
+    assert INPUTS[0] == INPUTS[1] != INPUTS[2]
 
 
 def test_an_empty_still_picture_needs_only_the_periodic_look(settings):

@@ -15,14 +15,20 @@ def standing(identity, frames, view=0, left=100, bottom=200):
 
 
 def test_crops_avoid_covered_moments_and_come_from_every_view():
-    hidden_at_first = standing(1, range(1, 41))
+    hidden_at_first = standing(1, range(1, 91))
     in_front = standing(2, range(1, 21), left=105, bottom=210)
     tracks = Tracks.concat([hidden_at_first, in_front, standing(1, [3, 4], view=1)])
-    picked = tracks[np.isin(tracks.sources, BestCrops(6).pick(blank_scene(2, 40), tracks))]
+    picked = tracks[np.isin(tracks.sources, BestCrops(6).pick(blank_scene(2, 90), tracks))]
     own = picked.of_ids([1])
     assert own.in_view(1).frames.tolist() == [3, 4]
     assert len(own.in_view(0)) == 3 and own.in_view(0).frames.min() > 20
     assert np.ptp(own.in_view(0).frames) >= 10
+
+
+def test_a_brief_track_gets_few_crops():
+    tracks = Tracks.concat([standing(1, range(1, 9)), standing(2, range(1, 400), left=300)])
+    picked = np.isin(tracks.sources, BestCrops().pick(blank_scene(1, 400), tracks))
+    assert np.bincount(tracks.ids[picked]).tolist() == [0, 4, 12]
 
 
 def test_identities_are_chosen_whole_or_not_at_all():

@@ -10,14 +10,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import av
 import cv2
 import numpy as np
+from _videos import write_video
 
 from mmcrmot.config import load_config
 from mmcrmot.datasets.own_scenes import view_sources
@@ -150,13 +150,13 @@ def growth(scene: Path, work: Path) -> None:
     views = [open_view(source) for source in view_sources(scene)]
     once, tenfold = (
         [
-            _write(_passes(view, count), view, work / f"{count}-{n}.mp4")
+            write_video(_passes(view, count), view.frame_rate, work / f"{count}-{n}.mp4")
             for n, view in enumerate(views)
         ]
         for count in (1, 10)
     )
     blank = np.zeros((views[0].height, views[0].width, 3), np.uint8)
-    idle = [_write([blank], views[0], work / "blank.mp4")]
+    idle = [write_video([blank], views[0].frame_rate, work / "blank.mp4")]
     start_up = min(track(idle, work / f"idle{n}", [SENTENCE])[0] for n in range(2)) * np.eye(2)[0]
     four = (once * 4)[:4]
     pairs = {"ten times the frames / once": (tenfold, once), "8 views / 4": (four * 2, four)}
@@ -178,18 +178,6 @@ def _passes(view: View, count: int) -> Iterator[np.ndarray]:
         for image in read_frames(view, frames):
             tinted = cv2.add(cv2.cvtColor(image, cv2.COLOR_RGB2LAB), tint)
             yield cv2.cvtColor(tinted, cv2.COLOR_LAB2RGB)
-
-
-def _write(images: Iterable[np.ndarray], like: View, path: Path) -> Path:
-    with av.open(str(path), "w") as container:
-        settings = {"crf": "18", "preset": "veryfast"}
-        stream = container.add_stream(
-            "libx264", like.frame_rate, settings, width=like.width, height=like.height
-        )
-        for image in images:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
-        container.mux(stream.encode(None))
-    return path
 
 
 def start(_scene: Path, _work: Path) -> None:

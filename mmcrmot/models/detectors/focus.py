@@ -8,14 +8,16 @@ from scipy.sparse.csgraph import connected_components
 
 from mmcrmot.errors import InputError
 from mmcrmot.models.detectors.collage import Collage
+from mmcrmot.models.lighting import exposure_gain
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Frame
 from mmcrmot.structures.boxes import box_iou, box_sizes, intersection_areas, xywh_to_xyxy
 
-_CHANGE = 20  # levels of 255 in any colour; compression noise stays below
+_CHANGE = 20  # levels of 255 in any colour; in good light, compression noise stays below
 _MARGIN = 0.2  # around a person or a change, in its own heights
 _MIN_MARGIN = 12  # pixels of the input
 _MIN_ZOOM = 0.4  # of a full look's scale, so that a small newcomer beside large people is seen
+_SMALL_PERSON = 100  # pixels of the input
 _PATIENCE = 3  # looks at a place after its person was last found
 
 
@@ -54,20 +56,26 @@ class ChangeFocus:
     def forget(self) -> None:
         self._views.clear()
 
-    def plan(self, frame: Frame, full_scale: float) -> Collage | None:
-        """The input for this frame; None if there is nothing to look at. `note` must follow."""
+    def plan(self, frame: Frame, usual_scale: float, max_scale: float) -> Collage | None:
+        """The input for this frame; None if there is nothing to look at. `note` must follow.
+
+        A full look has the usual scale, or up to the largest if most people are very small.
+        """
         height, width = frame.image.shape[:2]
-        size = [max(round(side * min(full_scale / 2, 1)), 1) for side in (width, height)]
+        size = [max(round(side * min(usual_scale / 2, 1)), 1) for side in (width, height)]
         picture = cv2.resize(frame.image, size, interpolation=cv2.INTER_AREA)
         memory = self._views.get(frame.view)
         if memory is None or memory.picture.shape != picture.shape:
             memory = self._views[frame.view] = _Memory(picture, np.empty((0, 4)), np.empty(0))
         previous, memory.picture = memory.picture, picture
         memory.looks += 1
+        typical = np.median(box_sizes(memory.boxes)[:, 1]) if len(memory.boxes) else np.inf
+        full_scale = float(np.clip(_SMALL_PERSON / max(typical, 1), usual_scale, max_scale))
         if (memory.looks - 1) % self.full_every == 0:
             return Collage.of_frame(width, height, full_scale)
 
-        changes = _changes(previous, picture) * np.tile(np.divide((width, height), size), 2)
+        changes = _changes(previous, picture, _CHANGE / exposure_gain(frame.image))
+        changes = changes * np.tile(np.divide((width, height), size), 2)
         boxes = np.concatenate([memory.boxes, changes])
         heights = box_sizes(boxes)[:, 1]
         margins = np.maximum(_MARGIN * heights, _MIN_MARGIN / full_scale)
@@ -97,10 +105,10 @@ class ChangeFocus:
         memory.ages = np.concatenate([np.zeros(len(boxes)), memory.ages[kept] + 1])
 
 
-def _changes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def _changes(before: np.ndarray, after: np.ndarray, least: float) -> np.ndarray:
     """(N, 4) boxes around the patches that differ, leaving out specks and thin lines."""
     red, green, blue = cv2.split(cv2.absdiff(before, after))
-    changed = (cv2.max(cv2.max(red, green), blue) > _CHANGE).astype(np.uint8)
+    changed = (cv2.max(cv2.max(red, green), blue) > least).astype(np.uint8)
     changed = cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     changed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((7, 3), np.uint8))
     patches = cv2.connectedComponentsWithStats(changed)[2][1:]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import groupby
 
 import numpy as np
 import torch
@@ -23,6 +22,7 @@ from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame
 
 _REPEAT_IOU = 0.6
+_SAFE_UPSCALE = 1.5
 
 
 @MODELS.register_module()
@@ -31,7 +31,8 @@ class TransformersDetector(Detector):
     Args:
         model: a hub name or a folder.
         target: the class to track, by the model's name for it.
-        input_pixels: frames are scaled to about this area, keeping their shape.
+        input_pixels: frames are scaled to about this area, keeping their shape; small ones to as
+            little as half of it.
         max_upscale: small frames are enlarged by no more than this.
         min_score: weaker boxes are dropped.
         confident_score: weaker boxes can continue a track but not start one.
@@ -95,18 +96,24 @@ class TransformersDetector(Detector):
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         if self.focus and self.device.type == "cpu":
             return [self._detect_focused(frame, self.focus) for frame in frames]
-        results = []
-        for (height, width, _), group in groupby(frames, key=lambda frame: frame.image.shape):
-            batch = list(group)
-            results += self._look(batch, Collage.of_frame(width, height, self._scale(batch[0])))
-        return results
+        shapes = [frame.image.shape for frame in frames]
+        results = {}
+        for shape in dict.fromkeys(shapes):
+            batch = [frame for frame in frames if frame.image.shape == shape]
+            whole = Collage.of_frame(shape[1], shape[0], self._scales(batch[0])[0])
+            results[shape] = iter(self._look(batch, whole))
+        return [next(results[shape]) for shape in shapes]
 
-    def _scale(self, frame: Frame) -> float:
+    def _scales(self, frame: Frame) -> tuple[float, float]:
+        """The usual scale of a look at the whole frame, and the largest."""
         height, width = frame.image.shape[:2]
-        return min((self.input_pixels / (width * height)) ** 0.5, self.max_upscale)
+        full = (self.input_pixels / (width * height)) ** 0.5
+        largest = min(full, self.max_upscale)
+        # Enlarged blur hides people from a detector, but so does a tiny input.
+        return min(largest, max(_SAFE_UPSCALE, full / 2**0.5)), largest
 
     def _detect_focused(self, frame: Frame, focus: ChangeFocus) -> Detections:
-        collage = focus.plan(frame, self._scale(frame))
+        collage = focus.plan(frame, *self._scales(frame))
         found = self._look([frame], collage)[0] if collage else Detections.build([], [], [])
         focus.note(frame, found.boxes)
         return found

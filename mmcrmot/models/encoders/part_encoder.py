@@ -2,6 +2,9 @@
 
 A whole crop's embedding knows which colours are present, but hardly which garment has which.
 Pooling only the patches of one part ties them together.
+
+A person fills half of the model's square without distortion, so each pass takes two crops of one
+person, side by side. That halves the cost, and what one crop shows helps to read the other.
 """
 
 from collections.abc import Sequence
@@ -28,6 +31,7 @@ PARTS = {
     "legs": (0.2, 0.57, 0.8, 0.85),
     "feet": (0.0, 0.85, 1.0, 1.0),
 }
+_WIDE = 0.8  # of its height: a car, or a face from close by, which needs the whole square
 
 
 class _PartTower(nn.Module):
@@ -44,13 +48,19 @@ class _PartTower(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor]:
         patches = self.vision(pixel_values=self.normaliser.scale(images)).last_hidden_state
         grid = patches.unflatten(1, (self.side, self.side))
+        across = self.side // 2
         pooled = []
-        for shares in PARTS.values():
-            left, top, right, bottom = (round(share * self.side) for share in shares)
-            top, left = min(top, self.side - 1), min(left, self.side - 1)
-            part = grid[:, top : max(bottom, top + 1), left : max(right, left + 1)]
-            pooled.append(self.vision.head(part.flatten(1, 2)))
-        return (torch.stack(pooled, dim=1),)
+        for half in (grid[:, :, :across], grid[:, :, -across:]):
+            for left, top, right, bottom in PARTS.values():
+                part = half[:, cells(top, bottom, self.side), cells(left, right, across)]
+                pooled.append(self.vision.head(part.flatten(1, 2)))
+        return (torch.stack(pooled, dim=1).unflatten(1, (2, len(PARTS))),)
+
+
+def cells(start: float, end: float, count: int) -> slice:
+    """At least one of `count` cells, between two shares of their length."""
+    first = min(round(start * count), count - 1)
+    return slice(first, max(round(end * count), first + 1))
 
 
 @MODELS.register_module()
@@ -61,13 +71,28 @@ class PartEncoder(DualEncoder):
     def _part_forward(self) -> Forward:
         network = Network(
             self.model,
-            f"parts-{value_digest(PARTS)[:8]}",
+            f"halves-{value_digest(PARTS)[:8]}",
             lambda: _PartTower(self.model),
             lambda: sample_pictures(self._image_size),
         )
         return self.backend.load(network, self.device)
 
-    def encode_parts(self, crops: Sequence[np.ndarray]) -> np.ndarray:
-        """RGB uint8 crops to (N, parts, D) unit vectors, in the order of `PARTS`."""
-        (features,) = self._part_forward(np.stack([resize(c, *self._image_size) for c in crops]))
-        return unit_rows(features.reshape(-1, features.shape[-1])).reshape(features.shape)
+    def encode_pairs(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+        """RGB uint8 crops to (N, parts, D) unit vectors, in the order of `PARTS`.
+
+        The crops come two by two, and each two must show one person.
+        """
+        width, height = self._image_size
+        squares: list[np.ndarray] = []
+        halves: list[tuple[int, int]] = []  # for each crop, the two halves that stand for it
+        for pair in zip(crops[::2], crops[1::2], strict=True):
+            at = 2 * len(squares)
+            if all(crop.shape[1] > _WIDE * crop.shape[0] for crop in pair):
+                squares += [resize(crop, width, height) for crop in pair]
+                halves += [(at, at + 1), (at + 2, at + 3)]
+            else:
+                squares.append(np.hstack([resize(crop, width // 2, height) for crop in pair]))
+                halves += [(at, at), (at + 1, at + 1)]
+        (features,) = self._part_forward(np.stack(squares))
+        sums = features.reshape(-1, *features.shape[2:])[np.array(halves)].sum(1)
+        return unit_rows(sums.reshape(-1, sums.shape[-1])).reshape(sums.shape)

@@ -4,15 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-import cv2
 import numpy as np
 import torch
 
 from mmcrmot.annotation import Vocabulary
 from mmcrmot.models.encoders.part_encoder import PARTS, PartEncoder
+from mmcrmot.models.lighting import neutral_gains, scaled
 from mmcrmot.models.scorers.base import Evidence, Scorer
-from mmcrmot.models.scorers.calibration import SIGLIP2_BASE, Calibration, Margins, probabilities
+from mmcrmot.models.scorers.calibration import (
+    SIGLIP2_BASE,
+    Calibration,
+    Margin,
+    Margins,
+    probabilities,
+)
 from mmcrmot.models.scorers.checks import Check, Reading, read_sentence
+from mmcrmot.models.scorers.colour_names import COLOUR_NAMES, colour_shares, confusion
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
 
@@ -21,7 +28,8 @@ _CROPS_AT_ONCE = 2048
 # How much an identity's best view counts, against the mean of its views.
 _BEST_VIEW = {"headwear": 0.7, "item": 0.7, "small colour": 0.7, "pattern": 0.7}
 _USUAL_BEST_VIEW = 0.3
-_UNDEREXPOSED, _MAX_GAIN = 170, 4  # the level of a frame's highlights, of 255
+_NEIGHBOUR_POINTS = 2.5  # by which a colour must lead to rule out one that is easily taken for it
+_STRAY_PIXELS = 0.02  # the share of a part that any colour may have by accident
 
 
 def _stock_sentences() -> tuple[str, ...]:
@@ -50,6 +58,8 @@ class AttributeScorer(Scorer):
         vocabulary: arguments of `Vocabulary`, to replace its tables.
     """
 
+    takes_pairs = True
+
     def __init__(
         self, encoder: dict, calibration: Calibration | None = None, vocabulary: dict | None = None
     ) -> None:
@@ -69,13 +79,13 @@ class AttributeScorer(Scorer):
             self.encoder.encode_fixed_texts(_stock_sentences())
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
-        """An underexposed frame is brightened, or white would be gray and every colour black."""
-        highlights = max(np.percentile(image[::8, ::8].max(-1), 99), 1)
-        gain = min(255 / highlights, _MAX_GAIN) if highlights < _UNDEREXPOSED else 1
-        return cv2.convertScaleAbs(super().crop(image, box), alpha=gain)
+        return scaled(super().crop(image, box), neutral_gains(image))
 
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
-        return {"parts": self.encoder.encode_parts(crops).astype(np.float16)}
+        return {
+            "parts": self.encoder.encode_pairs(crops).astype(np.float16),
+            "colours": np.array([colour_shares(crop) for crop in crops], np.float16),
+        }
 
     def encode_texts(self, texts: Sequence[str]) -> Questions:
         self.check_texts(texts)
@@ -106,7 +116,7 @@ class AttributeScorer(Scorer):
         results = []
         for reading in texts.readings:
             clauses = [
-                (clause.negated, [[(c.kind, people.margin(c)) for c in o] for o in clause.options])
+                (clause.negated, [[people.margin(c) for c in o] for o in clause.options])
                 for clause in reading.clauses
             ]
             gist = rivalry = None
@@ -119,7 +129,7 @@ class AttributeScorer(Scorer):
 
 
 class _People:
-    """Similarities to phrases, averaged over each identity's crops in each view."""
+    """Similarities to phrases, and shares of colours, as means for each identity in each view."""
 
     def __init__(self, evidence: Evidence, vectors: dict[str, np.ndarray]) -> None:
         keys = np.column_stack([evidence["ids"], evidence["views"]])
@@ -127,6 +137,8 @@ class _People:
         _, self._starts, self._views = np.unique(
             groups[:, 0], return_index=True, return_counts=True
         )
+        crops = np.add.reduceat(sizes, self._starts)
+        self._brevity = np.log(crops / crops.max())
         self._columns = {phrase: column for column, phrase in enumerate(vectors)}
         parts = torch.from_numpy(evidence["parts"])
         phrases = torch.from_numpy(
@@ -140,6 +152,10 @@ class _People:
         ):
             sums.index_add_(0, rows, crops.float() @ phrases.T)
         self._points = _POINTS * sums.numpy() / sizes[:, None, None]
+        colours = torch.from_numpy(evidence["colours"]).float()
+        sums = torch.zeros(len(groups), *colours.shape[1:])
+        sums.index_add_(0, torch.from_numpy(of_crop), colours)
+        self._colours = sums.numpy() / sizes[:, None, None]
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -151,9 +167,21 @@ class _People:
     def pooled(self, points: np.ndarray) -> np.ndarray:
         return np.add.reduceat(points, self._starts) / self._views[:, None]
 
-    def margin(self, check: Check) -> np.ndarray:
+    def margin(self, check: Check) -> Margin:
         accepted, rivals = (self.points(check.part, p) for p in (check.accepted, check.rivals))
+        hint = self._brevity if check.kind == "person" else 0.0
+        if check.colours:
+            names = dict(zip(check.family, check.colours, strict=True))
+            own, others = ([names[p] for p in side] for side in (check.accepted, check.rivals))
+            nearness = np.array([[confusion(a, b) for b in others] for a in own]).max(0)
+            rivals = rivals - _NEIGHBOUR_POINTS * nearness
+            hint = self._pixel_odds(check.part, own, others)
         overall = self.pooled(accepted).max(1) - self.pooled(rivals).max(1)
         best = np.maximum.reduceat(accepted.max(1) - rivals.max(1), self._starts)
         weight = _BEST_VIEW.get(check.kind, _USUAL_BEST_VIEW)
-        return weight * best + (1 - weight) * overall
+        return Margin(check.kind, weight * best + (1 - weight) * overall, hint)
+
+    def _pixel_odds(self, part: str, accepted: list[str], rivals: list[str]) -> np.ndarray:
+        shares = self.pooled(self._colours[:, list(PARTS).index(part)])
+        own, others = (shares[:, np.isin(COLOUR_NAMES, names)] for names in (accepted, rivals))
+        return np.log((own.sum(1) + _STRAY_PIXELS) / (others.max(1) + _STRAY_PIXELS))

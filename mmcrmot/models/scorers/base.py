@@ -17,6 +17,9 @@ Evidence = dict[str, np.ndarray]
 class Scorer(Stage, ABC):
     """Judges how well crops fit sentences. Crops and sentences are each encoded only once."""
 
+    #: Whether `encode` wants its crops two by two, each two of one identity in one view.
+    takes_pairs = False
+
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """Cut a box out of an RGB frame. The result does not keep the frame alive."""
         return crop_box(image, box)

@@ -1,35 +1,54 @@
 """From similarities to the probability that an identity fits a sentence."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 #: For each kind of check, the slope and offset of the log odds that it passes, over its margin.
+#: A third number is the points that a unit of the check's hint is worth. The log odds of "rivalry"
+#: are added to those of the sentence's checks.
 Calibration = Mapping[str, Sequence[float]]
 
 #: Fitted by tools/fit_scorer.py, for google/siglip2-base-patch16-224.
 SIGLIP2_BASE: Calibration = {
-    "colour": (1.62, 3.17),
-    "small colour": (1.68, 2.17),
-    "legwear": (1.18, 2.39),
-    "garment": (1.54, 2.52),
-    "outfit": (1.43, 1.33),
-    "pattern": (1.5, 0.69),
-    "headwear": (1.2, 2.0),
-    "item": (1.11, 3.57),
-    "transport": (1.39, 1.61),
-    "person": (1.47, 1.02),
-    "gender": (1.73, 1.6),
-    "age": (1.31, 1.76),
-    "denial": (1.3, 2.06),
-    "gist": (1.43, 2.37),
-    "rivalry": (1.07, 3.99),
+    "colour": (1.23, 2.01, 0.7),
+    "small colour": (1.44, 2.88, 0.73),
+    "legwear": (1.26, 1.52),
+    "garment": (1.1, 2.14),
+    "outfit": (1.27, 1.55),
+    "pattern": (1.4, 0.27),
+    "headwear": (1.2, 1.92),
+    "item": (0.89, 3.31),
+    "transport": (1.47, 1.24),
+    "person": (1.55, 1.19, 1.14),
+    "gender": (1.46, 2.0),
+    "age": (1.23, 1.91),
+    "denial": (1.31, 2.05),
+    "gist": (1.2, 2.31),
+    "rivalry": (0.63, 0.47),
 }
 # When no check covers a sentence, the gist must carry the decision. These are set, not fitted: it
 # has to stand 1.2 deviations above stock sentences, and within 2 points of the best identity's.
 _UNREAD: Calibration = {"gist": (4.0, -4.8), "rivalry": (1.5, 3.0)}
+
+
+class Margin(NamedTuple):
+    """How K identities did in one check.
+
+    Attributes:
+        points: (K,) by which the accepted phrases beat their rivals.
+        hint: (K,) evidence from outside the network, or 0. For a colour, the log ratio of its
+            pixels to the commonest rival's. For being a person, the log ratio of the identity's
+            crops to the most that any has, since the detector's mistakes are brief.
+    """
+
+    kind: str
+    points: np.ndarray
+    hint: np.ndarray | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +56,14 @@ class Margins:
     """What was measured for K identities and one sentence. A point is 0.01 of cosine.
 
     Attributes:
-        clauses: whether each is negated, and for each of its options, each check's kind with the
-            (K,) points by which its accepted phrases beat its rivals.
+        clauses: whether each is negated, and for each of its options, each check's margin.
         gist: (K,) the whole sentence's similarity, in deviations above that of stock sentences.
         rivalry: (K,) the whole sentence's points, less those of the identity that it fits best.
         understood: as in `Reading`.
     """
 
     count: int
-    clauses: list[tuple[bool, list[list[tuple[str, np.ndarray]]]]]
+    clauses: list[tuple[bool, list[list[Margin]]]]
     gist: np.ndarray | None
     rivalry: np.ndarray | None
     understood: bool
@@ -54,20 +72,30 @@ class Margins:
 def probabilities(margins: Margins, calibration: Calibration) -> np.ndarray:
     """(K,). A sentence is a conjunction, so one failed clause is enough to rule someone out."""
 
-    def passes(kind: str, points: np.ndarray, constants: Calibration = calibration) -> np.ndarray:
-        slope, offset = constants[kind]
-        return expit(slope * points + offset)
+    def odds(kind: str, points: np.ndarray, constants: Calibration = calibration) -> np.ndarray:
+        slope, offset, *_ = constants[kind]
+        return slope * points + offset
 
-    fits = np.ones(margins.count)
+    def total(check: Margin) -> np.ndarray:
+        return check.points + sum(calibration[check.kind][2:]) * check.hint
+
+    fits, benefit = np.ones(margins.count), np.zeros(margins.count)
+    if margins.gist is not None and margins.rivalry is not None:
+        if margins.understood:
+            fits *= expit(odds("gist", margins.gist))
+            # The best match gets the benefit of the doubt. Others pass if their checks are clear.
+            benefit = odds("rivalry", margins.rivalry)
+        else:
+            fits *= expit(odds("gist", margins.gist, _UNREAD))
+            fits *= expit(odds("rivalry", margins.rivalry, _UNREAD))
+
+    def passes(check: Margin) -> np.ndarray:
+        return expit(odds(check.kind, total(check)) + benefit * (check.kind != "person"))
+
     for negated, options in margins.clauses:
         if negated:
-            weakest = [np.min([points for _, points in checks], axis=0) for checks in options]
-            fits *= passes("denial", -np.max(weakest, axis=0))
+            weakest = [np.min([total(check) for check in checks], axis=0) for checks in options]
+            fits *= expit(odds("denial", -np.max(weakest, axis=0)))
         else:
-            each = [np.prod([passes(*check) for check in checks], axis=0) for checks in options]
-            fits *= np.max(each, axis=0)
-    if margins.gist is not None and margins.rivalry is not None:
-        constants = calibration if margins.understood else _UNREAD
-        fits *= passes("gist", margins.gist, constants)
-        fits *= passes("rivalry", margins.rivalry, constants)
+            fits *= np.max([math.prod(map(passes, checks)) for checks in options], axis=0)
     return fits

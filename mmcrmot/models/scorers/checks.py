@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 from mmcrmot.annotation import Colour, Description, Kind, Mention, Vocabulary, parse
 from mmcrmot.annotation.mentions import WORN
+from mmcrmot.models.scorers.colour_names import COLOUR_NAMES
 
-_BASIC = "black white gray red pink orange yellow green blue purple brown beige".split()  # noqa: SIM905
-_SHADED = [f"{shade} {name}" for name in ("blue", "green", "gray") for shade in ("light", "dark")]
-_COLOURS = (*_BASIC, *_SHADED, "dark red")
+_BASIC = tuple(name for name in COLOUR_NAMES if " " not in name)
 _HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")
 _SHADES = {"dark": ("black", "brown"), "light": ("white", "beige", "blonde")}
 # "Dark blue" also fits black clothes, so it is no evidence of blue.
@@ -77,6 +76,7 @@ class Check:
         part: a key of `PARTS`.
         family: the phrases that are encoded, and cached, together; it holds both lists.
         stock: whether these are the library's own words. A user's are never stored in the cache.
+        colours: for the colour of cloth or paint, the name that each phrase of `family` states.
     """
 
     kind: str
@@ -85,6 +85,7 @@ class Check:
     rivals: tuple[str, ...]
     family: tuple[str, ...]
     stock: bool = True
+    colours: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,8 @@ def _gist(text: str, description: Description) -> str | None:
     plain_target = target is not None and not (target.details or target.colours)
     if plain_target and not stated and not description.unknown:
         return None
+    if any(mention.alternatives for mention in description.mentions) and not description.unknown:
+        return None  # A dual encoder reads "pink or green" as the one that it notices more.
     if any(mention.negated for mention in description.mentions):
         # A dual encoder reads "not in red" as "red".
         subject = target.phrase if target and not target.negated else "a person"
@@ -233,7 +236,8 @@ def _presence(mention: Mention, stock: bool) -> Check:
 
 
 def _colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) -> Iterator[Check]:
-    kind, names = mention.kind, _HAIR_COLOURS if mention.kind is Kind.HAIR else _COLOURS
+    names: tuple[str, ...]
+    kind, names = mention.kind, _HAIR_COLOURS if mention.kind is Kind.HAIR else COLOUR_NAMES
     if kind is Kind.OUTFIT:
         whole_body = "all" in mention.details or mention.noun not in ("clothes", "dress")
         kinds = [Kind.TOP, Kind.BOTTOM] if whole_body else [Kind.TOP]
@@ -247,7 +251,7 @@ def _colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) -
         else:
             template, names = (
                 "a {} " + mention.noun.replace("{", "").replace("}", ""),
-                tuple(_BASIC),
+                _BASIC,
             )
         phrases = {name: template.format(name) for name in names}
         stated = [_matching(colour, names) for colour in mention.colours]
@@ -260,7 +264,8 @@ def _colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) -
             if accepted and set(names) - set(neutral):
                 part = _PART_OF.get(kind, "whole")
                 check = "colour" if large else "small colour"
-                yield _choice(check, part, phrases, accepted, neutral, stock or kind in _PART_OF)
+                choice = _choice(check, part, phrases, accepted, neutral, stock or kind in _PART_OF)
+                yield choice if kind is Kind.HAIR else replace(choice, colours=names)
 
 
 def _matching(colour: Colour, names: Sequence[str]) -> list[str]:

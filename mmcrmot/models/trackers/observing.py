@@ -12,6 +12,7 @@ from mmcrmot.io.index import Index
 from mmcrmot.io.views import FrameReader
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.embedders.base import Embedder
+from mmcrmot.models.lighting import exposure_gain, scaled
 from mmcrmot.progress import progress
 from mmcrmot.structures import Detections, Frame, Observation, Scene, Step
 from mmcrmot.structures.boxes import box_sizes, crop_box
@@ -93,7 +94,8 @@ def _detect(
             order = np.argsort(-detections.scores, kind="stable")
             detections = detections[order[(box_sizes(detections.boxes[order]) > 0).all(1)]]
             if embedder is not None and len(detections):
-                crops = [crop_box(frame.image, box) for box in detections.boxes]
+                gain = exposure_gain(frame.image)
+                crops = [scaled(crop_box(frame.image, box), gain) for box in detections.boxes]
                 looks = {"appearance": embedder.embed(crops)}
                 detections = replace(detections, embeddings=detections.embeddings | looks)
             yield frame, detections

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +17,7 @@ from mmcrmot.io.views import read_frames
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.scorers.base import Evidence, Scorer
+from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.trackers.observing import observe, scene_readers
 from mmcrmot.progress import progress
@@ -100,9 +100,8 @@ class TwoStageTracker(ReferringTracker):
             tracks = Tracks(**stored)
         if self.picker.keeps_evidence and index.load("evidence") is None:
             with ThumbnailStore(index.folder, digests, tracks).writing() as keep:
-                parts = list(self._encode(index, scene, tracks, keep))
-            names = parts[0] if parts else {}
-            index.save("evidence", {n: np.concatenate([p[n] for p in parts]) for n in names})
+                evidence = joined_evidence(self._encode(index, scene, tracks, keep))
+            index.save("evidence", evidence)
 
     @torch.no_grad()
     def answer(self, index: Index, texts: Sequence[str]) -> SceneResult:
@@ -162,29 +161,23 @@ class TwoStageTracker(ReferringTracker):
         for evidence in filter(None, parts):
             uids.append(evidence["uids"])
             scores.append(self.scorer.score(evidence, encoded))
-        return np.concatenate(uids), np.concatenate(scores)
+        order = np.argsort(np.concatenate(uids))
+        return np.concatenate(uids)[order], np.concatenate(scores)[order]
 
     def _encode(
         self, index: Index, scene: Scene, tracks: Tracks, keep: AddCrop | None = None
     ) -> Iterator[Evidence]:
-        """Evidence for the picked detections, a few at a time, in order of uid."""
+        """Evidence for the picked detections, a few at a time."""
         picked = self.picker.pick(scene, tracks)
-        sources, first_rows = np.unique(tracks.sources, return_index=True)
-        crops = self._crops(index, scene, picked)
         with progress("Describing", len(picked), "crop") as advance:
-            while batch := list(islice(crops, 8 * self.scorer.batch_size)):
-                detections = Detections.concat(detection for _, detection in batch)
-                evidence = self.scorer.encode([crop for crop, _ in batch], detections)
-                ids = tracks.ids[first_rows[sources.searchsorted(detections.uids)]]
-                if keep:
-                    for identity, (crop, seen) in zip(ids, batch, strict=True):
-                        keep(identity, seen.views[0], seen.frames[0], crop)
-                yield evidence | {"uids": detections.uids, "views": detections.views, "ids": ids}
-                advance(len(batch))
+            for evidence in describe(self.scorer, self._cuts(index, scene, tracks, picked, keep)):
+                yield evidence
+                advance(len(evidence["uids"]))
 
-    def _crops(
-        self, index: Index, scene: Scene, uids: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Detections]]:
+    def _cuts(
+        self, index: Index, scene: Scene, tracks: Tracks, uids: np.ndarray, keep: AddCrop | None
+    ) -> Iterator[Cut]:
+        sources, first_rows = np.unique(tracks.sources, return_index=True)
         with scene_readers(scene) as readers:
             for chunk in index.chunks():
                 detections = Detections.concat(observation.detections for observation in chunk)
@@ -193,7 +186,11 @@ class TwoStageTracker(ReferringTracker):
                     view, frame = int(detections.views[row]), int(detections.frames[row])
                     if showing != (view, frame):
                         showing, image = (view, frame), readers[view].read(frame)
-                    yield self.scorer.crop(image, detections.boxes[row]), detections[[row]]
+                    crop = self.scorer.crop(image, detections.boxes[row])
+                    identity = tracks.ids[first_rows[sources.searchsorted(detections.uids[row])]]
+                    if keep:
+                        keep(identity, view, frame, crop)
+                    yield Cut(crop, detections[[row]], identity)
 
 
 @contextmanager

@@ -7,7 +7,9 @@ from mmcrmot import InputError
 from mmcrmot.config import load_config
 from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import FrameReader, open_view
+from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.registry import MODELS
+from mmcrmot.structures import Detections
 from mmcrmot.structures.boxes import crop_box
 
 # Frames that show each person whole.
@@ -29,7 +31,11 @@ def scores(scorer, test_data):
             crop_box(reader.read(frame), truth.boxes[(truth.ids == n) & (truth.frames == frame)][0])
             for n, frame in FRAMES.items()
         ]
-    evidence = scorer.encode(crops, None) | {"ids": np.array([*FRAMES]), "views": np.zeros(5, int)}
+    cuts = [
+        Cut(crop, Detections.build(0, 1, np.ones((1, 4)), uids=n), n)
+        for n, crop in zip(FRAMES, crops, strict=True)
+    ]
+    evidence = joined_evidence(describe(scorer, cuts))
     return lambda *texts: scorer.score(evidence, scorer.encode_texts(texts))
 
 
@@ -61,12 +67,11 @@ def test_any_words_give_probabilities(scores):
     assert ((fits >= 0) & (fits <= 1)).all()
 
 
-def test_only_underexposed_frames_are_brightened(scorer):
-    frame = np.full((64, 64, 3), 250, np.uint8)
-    frame[:32] = (120, 40, 40)
-    box = np.array([0, 0, 16, 32])
-    assert (scorer.crop(frame, box) == (120, 40, 40)).all()
-    np.testing.assert_allclose(scorer.crop(frame // 2, box)[0, 0], (120, 40, 40), atol=3)
+def test_crops_are_cut_in_neutral_light(scorer):
+    frame = np.full((64, 64, 3), 235, np.uint8)
+    frame[::8], frame[:16, :8] = 60, (120, 40, 40)
+    crop = scorer.crop(np.uint8(frame * (0.4, 0.5, 0.6)), np.array([0, 0, 8, 16]))
+    np.testing.assert_allclose(crop[0, 0], (120, 40, 40), rtol=0.25)
 
 
 def test_a_sentence_that_would_be_cut_is_refused(scorer):
