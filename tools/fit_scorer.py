@@ -16,6 +16,7 @@ from scipy.optimize import minimize
 
 from mmcrmot.datasets.own_scenes import OwnScenes
 from mmcrmot.engine.building import model_of_recipe
+from mmcrmot.errors import InputError
 from mmcrmot.evaluation import score_scene
 from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.scenes import drop_ignored
@@ -60,6 +61,8 @@ def labels_with(scene: Path, sentences: Path) -> Labels:
 
 def load_case(name: str, labels: Labels, index: Index, scorer: AttributeScorer) -> Case:
     tracks, evidence = Tracks(**index.require("tracks")), index.require("evidence")
+    if not len(tracks):
+        raise InputError(f"nobody was tracked in {name}; leave that scene out")
     ids = np.unique(evidence["ids"])
     own = [tracks.of_ids([identity]) for identity in ids]
     sizes = np.array([len(rows) for rows in own])

@@ -142,7 +142,7 @@ class _Reader:
         return True
 
     def _take_unknown_noun(self, phrase: Phrase) -> None:
-        """Make a noun of the last word in "a red kayak" or "holding a kite"."""
+        """Make a noun of the last word in "a red kayak", "holding a kite" or "without a kite"."""
         body = phrase.body
         actions = (
             index
@@ -155,7 +155,8 @@ class _Reader:
         coloured = any(token.colour for token in body[:end])
         counted = phrase.follows("article") or body[end - 1].value.endswith("s")
         opens = not self.mentions and self.verb is None and phrase.follows("article")
-        if opens or (counted if coloured else phrase.follows("wear", "hold", "ride")):
+        lacking = phrase.follows("no") or (counted and phrase.follows_word("without"))
+        if opens or lacking or (counted if coloured else phrase.follows("wear", "hold", "ride")):
             phrase.body, phrase.head = body[: end - 1], body[end - 1]
 
     def _kind_of(self, phrase: Phrase, head: Token) -> Kind:

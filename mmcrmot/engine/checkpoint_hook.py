@@ -16,7 +16,7 @@ _POINTER = "last_checkpoint"
 
 @HOOKS.register_module()
 class CheckpointHook(hooks.CheckpointHook):
-    """Takes the place of MMEngine's hook in this scope, with the same options."""
+    """Takes the place of MMEngine's hook in this scope. It writes to local folders only."""
 
     def before_train(self, runner: Any) -> None:
         super().before_train(runner)

@@ -21,7 +21,7 @@ def neutral_gains(image: np.ndarray) -> np.ndarray:
     Coloured light tints both the bright surfaces and the contrasts at edges. A lawn or a red floor
     tints only the surfaces, so a cast counts only as far as the edges confirm it.
     """
-    small = cv2.resize(image, (320, 240), interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = cv2.resize(image, (160, 120), interpolation=cv2.INTER_AREA).astype(np.float32)
     sound = cv2.erode((small.max(-1) < _CLIPPED).astype(np.uint8), np.ones((3, 3))) > 0
     contrasts = np.hypot(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
     by_surfaces = _tint(np.square(np.square(small[sound])).sum(0, float) ** 0.25)

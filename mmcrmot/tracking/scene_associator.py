@@ -14,7 +14,8 @@ from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.sightings import Sightings, collect_sightings
 from mmcrmot.tracking.view_tracker import Chains, ViewTracker
 
-_MIN_CONFIDENT_SHARE = 0.5
+# Of a track's boxes. Someone who walks into the distance needs only the second, and some seconds.
+_CONFIDENT_SHARE, _LEAST_CONFIDENT_SHARE, _CONFIDENT_SECONDS = 0.5, 0.1, 2.0
 _MIN_SECONDS = 0.5
 
 
@@ -64,6 +65,9 @@ def _believable(scene: Scene, seen: Sightings, tracks: np.ndarray) -> np.ndarray
     firsts, lasts = group_ends(tracks, seen.times)
     lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
     needed = np.minimum(_MIN_SECONDS, lengths[seen.views[firsts]] / 2)
-    lasting = seen.times[lasts] - seen.times[firsts] >= needed
-    sure = np.bincount(tracks, seen.confident) >= _MIN_CONFIDENT_SHARE * np.bincount(tracks)
-    return (lasting & sure)[tracks]
+    seconds = seen.times[lasts] - seen.times[firsts]
+    sure = np.bincount(tracks, seen.confident)
+    share = sure / np.bincount(tracks)
+    per_look = seconds / np.maximum(seen.turns[lasts] - seen.turns[firsts], 1)
+    proven = (share >= _LEAST_CONFIDENT_SHARE) & (sure * per_look >= _CONFIDENT_SECONDS)
+    return ((seconds >= needed) & ((share >= _CONFIDENT_SHARE) | proven))[tracks]

@@ -171,3 +171,11 @@ def test_given_tracks_are_linked_and_keep_their_rows():
 def test_negative_times_are_refused(options):
     with pytest.raises(InputError, match="seconds"):
         SceneAssociator(**options)
+
+
+@pytest.mark.parametrize(("sure_for", "kept"), [(0.5, False), (5, True), (15, True)])
+def test_a_person_who_fades_is_kept_but_a_flicker_is_not(sure_for, kept):
+    scene, observations, truth = film([(Crowd(1, 0, reach=1), FRONT)])
+    for seen in observations:
+        seen.detections.confident[:] = seen.step.time < sure_for
+    assert len(SceneAssociator().associate(scene, observations)) == kept * len(truth)

@@ -59,7 +59,7 @@ class ChangeFocus:
     def plan(self, frame: Frame, usual_scale: float, max_scale: float) -> Collage | None:
         """The input for this frame; None if there is nothing to look at. `note` must follow.
 
-        A full look has the usual scale, or up to the largest if most people are very small.
+        Nothing is enlarged past the usual scale unless most people last seen are very small.
         """
         height, width = frame.image.shape[:2]
         size = [max(round(side * min(usual_scale / 2, 1)), 1) for side in (width, height)]

@@ -24,7 +24,7 @@ from mmcrmot.progress import progress
 from mmcrmot.registry import MODELS
 
 # Raise this whenever conversion, calibration or a stage's module changes what is computed.
-_RECIPE = 1
+_RECIPE = 2
 
 
 @MODELS.register_module()

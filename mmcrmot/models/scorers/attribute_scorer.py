@@ -1,5 +1,6 @@
 """The zero-shot scorer: each attribute of a sentence is checked on its own part of the body."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 
 from mmcrmot.annotation import Vocabulary
+from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.models.encoders.part_encoder import PARTS, PartEncoder
 from mmcrmot.models.lighting import neutral_gains, scaled
 from mmcrmot.models.scorers.base import Evidence, Scorer
@@ -23,7 +25,10 @@ from mmcrmot.models.scorers.colour_names import COLOUR_NAMES, colour_shares, con
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
 
+# Raise this whenever crops or their evidence change.
+_EVIDENCE_REVISION = 2
 _POINTS = 100
+_GRAY_SPREAD = 3  # levels between the channels of a pixel that has no colour
 _CROPS_AT_ONCE = 2048
 # How much an identity's best view counts, against the mean of its views.
 _BEST_VIEW = {"headwear": 0.7, "item": 0.7, "small colour": 0.7, "pattern": 0.7}
@@ -58,7 +63,7 @@ class AttributeScorer(Scorer):
         vocabulary: arguments of `Vocabulary`, to replace its tables.
     """
 
-    takes_pairs = True
+    takes_pairs = judges_identities = True
 
     def __init__(
         self, encoder: dict, calibration: Calibration | None = None, vocabulary: dict | None = None
@@ -66,10 +71,16 @@ class AttributeScorer(Scorer):
         super().__init__()
         self.encoder: PartEncoder = MODELS.build(encoder)
         self.calibration = {**SIGLIP2_BASE, **(calibration or {})}
+        for kind, values in self.calibration.items():
+            if kind not in SIGLIP2_BASE or np.shape(values) != np.shape(SIGLIP2_BASE[kind]):
+                raise InputError(
+                    f"the scorer's calibration has {kind}={values}; give it entries as "
+                    "tools/fit_scorer.py prints them"
+                )
         self.vocabulary = Vocabulary(**(vocabulary or {}))
 
     def fingerprint(self) -> str:
-        return self.encoder.fingerprint()
+        return f"{self.encoder.fingerprint()}-{_EVIDENCE_REVISION}"
 
     def check_texts(self, texts: Sequence[str]) -> None:
         gists = [read_sentence(text, self.vocabulary).gist for text in texts]
@@ -85,12 +96,13 @@ class AttributeScorer(Scorer):
         return {
             "parts": self.encoder.encode_pairs(crops).astype(np.float16),
             "colours": np.array([colour_shares(crop) for crop in crops], np.float16),
+            "gray": np.array([np.ptp(crop, axis=-1).max() <= _GRAY_SPREAD for crop in crops]),
         }
 
     def encode_texts(self, texts: Sequence[str]) -> Questions:
         self.check_texts(texts)
         readings = [read_sentence(text, self.vocabulary) for text in texts]
-        checks = [c for r in readings for clause in r.clauses for o in clause.options for c in o]
+        checks = _checks(readings)
         gists = [reading.gist for reading in readings if reading.gist]
         stock = [check.family for check in checks if check.stock] + [_stock_sentences()] * bool(
             gists
@@ -105,6 +117,9 @@ class AttributeScorer(Scorer):
         return Questions(readings, vectors)
 
     def score(self, evidence: Evidence, texts: Questions) -> np.ndarray:
+        if evidence["gray"].all() and any(check.colours for check in _checks(texts.readings)):
+            message = "the footage has no colour, so only black, gray and white can be told apart"
+            warnings.warn(message, InputWarning, stacklevel=2)
         fits = [
             probabilities(margins, self.calibration) for margins in self.measure(evidence, texts)
         ]
@@ -126,6 +141,10 @@ class AttributeScorer(Scorer):
                 gist, rivalry = (own - usual.mean(1)) / (usual.std(1) + 1e-6), own - own.max()
             results.append(Margins(len(people), clauses, gist, rivalry, reading.understood))
         return results
+
+
+def _checks(readings: list[Reading]) -> list[Check]:
+    return [c for r in readings for clause in r.clauses for o in clause.options for c in o]
 
 
 class _People:

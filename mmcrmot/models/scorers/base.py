@@ -19,6 +19,8 @@ class Scorer(Stage, ABC):
 
     #: Whether `encode` wants its crops two by two, each two of one identity in one view.
     takes_pairs = False
+    #: Whether `score` compares identities, and so needs the evidence of all crops at once.
+    judges_identities = False
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """Cut a box out of an RGB frame. The result does not keep the frame alive."""
@@ -39,6 +41,5 @@ class Scorer(Stage, ABC):
     def score(self, evidence: Evidence, texts: Any) -> np.ndarray:
         """(crops, sentences) scores; higher fits better. `texts` comes from `encode_texts`.
 
-        The model adds each crop's `ids` and `views` to the evidence. Where the picker keeps
-        evidence, all crops come in one call, so a scorer may judge an identity as a whole.
+        The model adds each crop's `ids` and `views` to the evidence.
         """

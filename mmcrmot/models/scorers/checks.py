@@ -1,11 +1,13 @@
 """A sentence as questions that a dual encoder answers well: is it this rather than that?"""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mmcrmot.annotation import Colour, Description, Kind, Mention, Vocabulary, parse
 from mmcrmot.annotation.mentions import WORN
+from mmcrmot.errors import InputWarning
 from mmcrmot.models.scorers.colour_names import COLOUR_NAMES
 
 _BASIC = tuple(name for name in COLOUR_NAMES if " " not in name)
@@ -112,10 +114,12 @@ class Reading:
 
 def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
     description = parse(text, vocabulary)
+    affirmed = _affirmed_unknowns(description, vocabulary)
+    gist = _gist(text, description, affirmed)
     clauses = []
     worn = [c for m in description.features if m.kind in WORN and not m.negated for c in m.colours]
     for mention in description.mentions:
-        if _is_covered(mention, description.features):
+        if gist and _is_covered(mention, description.features):
             continue  # The torso shows the outer layer, so only the gist asks for this one.
         options = []
         for option in mention.options:
@@ -133,34 +137,47 @@ def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
         people = tuple(_PEOPLE.values())
         seen = Check("person", "whole", people, _THINGS, people + _THINGS)
         clauses.append(Clause(((seen,),), negated=False))
-    understood = bool(description.features or (description.target and not description.unknown))
-    return Reading(tuple(clauses), _gist(text, description), understood)
+    understood = bool(description.features or (description.target and not affirmed))
+    return Reading(tuple(clauses), gist, understood)
+
+
+def _affirmed_unknowns(description: Description, vocabulary: Vocabulary) -> list[str]:
+    """The unknown words that are not denied. A dual encoder reads "not running" as "running"."""
+    denied = [o.words for m in description.mentions if m.negated for o in m.options]
+    affirmed = []
+    for words in description.unknown:
+        if any(token.role in ("no", "not") for token in vocabulary.tokenize(words)):
+            message = f'"{words}" is ignored: only a garment, thing or colour can be denied'
+            warnings.warn(message, InputWarning, stacklevel=2)
+        elif not any(words in mention for mention in denied):
+            affirmed.append(words)
+    return affirmed
 
 
 def _is_covered(mention: Mention, features: Sequence[Mention]) -> bool:
     """Whether it is the shirt of "a black jacket and a white shirt"."""
-    worn = [other for other in features if not other.negated and other.noun in _LAYERS]
+    worn = [m for m in features if m.kind in WORN and not m.negated and m.noun in _LAYERS]
     return mention in worn and any(_LAYERS[o.noun] > _LAYERS[mention.noun] for o in worn)
 
 
-def _gist(text: str, description: Description) -> str | None:
+def _gist(text: str, description: Description, unknown: list[str]) -> str | None:
     target = description.target
     stated = [mention for mention in description.features if not mention.negated]
     plain_target = target is not None and not (target.details or target.colours)
-    if plain_target and not stated and not description.unknown:
+    if plain_target and not stated and not unknown:
         return None
-    if any(mention.alternatives for mention in description.mentions) and not description.unknown:
+    if any(mention.alternatives for mention in description.mentions) and not unknown:
         return None  # A dual encoder reads "pink or green" as the one that it notices more.
-    if any(mention.negated for mention in description.mentions):
+    if any(m.negated for m in description.mentions) or len(unknown) < len(description.unknown):
         # A dual encoder reads "not in red" as "red".
         subject = target.phrase if target and not target.negated else "a person"
         rest = [f"with {' and '.join(mention.phrase for mention in stated)}"] if stated else []
-        if not (stated or description.unknown):
+        if not (stated or unknown):
             return None
-        text = " ".join([subject, *rest, *description.unknown])
+        text = " ".join([subject, *rest, *unknown])
     elif target:
         # What comes before the first word of meaning is a request, such as "please find".
-        meant = [*(mention.words for mention in description.mentions), *description.unknown]
+        meant = [*(mention.words for mention in description.mentions), *unknown]
         starts = (re.search(rf"(?<!\w){re.escape(words)}", text) for words in meant)
         text = text[min(found.start() if found else 0 for found in starts) :]
     # One spelling for sentences that differ only in case, spacing, article or full stop.

@@ -157,6 +157,8 @@ class TwoStageTracker(ReferringTracker):
             raise InputError(f"this config scores every box from the videos, but {problem}")
         else:
             parts = self._encode(index, scene, tracks)
+            if self.scorer.judges_identities:
+                parts = [joined_evidence(parts)]
         uids, scores = [np.empty(0, np.int64)], [np.empty((0, len(texts)))]
         for evidence in filter(None, parts):
             uids.append(evidence["uids"])

@@ -5,6 +5,7 @@ import pytest
 
 from mmcrmot import InputError
 from mmcrmot.config import load_config
+from mmcrmot.errors import InputWarning
 from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import FrameReader, open_view
 from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
@@ -77,3 +78,16 @@ def test_crops_are_cut_in_neutral_light(scorer):
 def test_a_sentence_that_would_be_cut_is_refused(scorer):
     with pytest.raises(InputError, match="at most 64"):
         scorer.check_texts(["a man in a very " + "very " * 70 + "red coat"])
+
+
+@pytest.mark.parametrize("entry", [{"colour": (1, 2)}, {"color": (1, 2, 3)}, {"gist": 1}])
+def test_a_malformed_calibration_is_refused(entry):
+    with pytest.raises(InputError, match=next(iter(entry))):
+        MODELS.build(load_config("zero_shot").model.scorer | {"calibration": entry})
+
+
+def test_colours_asked_of_gray_footage_get_a_warning(scorer):
+    crop = np.full((60, 20, 3), 90, np.uint8)
+    cut = Cut(crop, Detections.build(0, 1, np.ones((1, 4)), uids=0), 1)
+    with pytest.warns(InputWarning, match="no colour"):
+        scorer.score(next(describe(scorer, [cut])), scorer.encode_texts(["a man in a blue shirt"]))

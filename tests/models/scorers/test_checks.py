@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mmcrmot.annotation import Vocabulary
+from mmcrmot.errors import InputWarning
 from mmcrmot.models.encoders.part_encoder import PARTS
 from mmcrmot.models.scorers.calibration import SIGLIP2_BASE
 from mmcrmot.models.scorers.checks import read_sentence
@@ -14,6 +15,7 @@ def checks_of(text):
     return [check for clause in clauses for option in clause.options for check in option]
 
 
+@pytest.mark.filterwarnings("ignore:.* is ignored")
 def test_every_check_of_random_sentences_can_be_scored():
     text = (
         "a the man girl someone car in with and or not without all , . red navy light dark blonde "
@@ -79,3 +81,23 @@ def test_the_length_of_hair_is_asked_of_the_head(text, accepted, rival):
     assert accepted in " ".join(check.accepted)
     assert rival in " ".join(check.rivals)
     assert accepted not in " ".join(check.rivals)
+
+
+@pytest.mark.parametrize(
+    "text", ["a man in a red shirt holding a jacket", "a pink or green jacket and a red shirt"]
+)
+def test_a_shirt_is_asked_for_if_nothing_else_would(text):
+    assert any("a person wearing a red top" in check.accepted for check in checks_of(text))
+
+
+@pytest.mark.parametrize("text", ["a man without a lanyard", "a man in red, not wearing a lanyard"])
+def test_an_unknown_thing_can_be_denied(text):
+    reading = read_sentence(text, VOCABULARY)
+    (denial,) = (clause for clause in reading.clauses if clause.negated)
+    assert "lanyard" in denial.options[0][0].accepted[0]
+    assert "lanyard" not in (reading.gist or "")
+
+
+def test_a_denied_action_is_reported_and_never_asked_for():
+    with pytest.warns(InputWarning, match="not running"):
+        assert read_sentence("a man who is not running", VOCABULARY).gist is None

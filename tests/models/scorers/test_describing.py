@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+import toy
 from tiny_hub import write_siglip
 
+from mmcrmot.apis import CRMOTInferencer
 from mmcrmot.models.encoders.part_encoder import PartEncoder
 from mmcrmot.models.scorers.base import Scorer
 from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
+from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
 
 
@@ -46,3 +49,21 @@ def test_tall_crops_share_a_pass_and_wide_ones_do_not(tmp_path):
     assert np.abs(first[2] - second[0]).max() > 1e-4
     np.testing.assert_allclose(first[2:], encoder.encode_pairs(tall[:2]), atol=1e-5)
     np.testing.assert_allclose(np.linalg.norm(first, axis=-1), 1, atol=1e-5)
+
+
+@MODELS.register_module()
+class CensusScorer(toy.ToyScorer):
+    """Its score is the number of crops that it was shown at once."""
+
+    takes_pairs = judges_identities = True
+
+    def score(self, evidence, texts):
+        return np.full((len(evidence["uids"]), 1), len(evidence["uids"]), float)
+
+
+def test_a_scorer_of_identities_sees_every_row_at_once(tmp_path):
+    options = {"model.scorer.type": "CensusScorer", "model.picker.type": "EveryRow"}
+    inferencer = CRMOTInferencer(toy.write_config(tmp_path), cfg_options=options, device="cpu")
+    result = inferencer(toy.write_scene(tmp_path), ["red"])
+    detected = (result.tracks.sources >= 0).sum()
+    assert detected > 8 and set(result.answers[0].identities.values()) == {detected}
