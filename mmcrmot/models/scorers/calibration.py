@@ -15,21 +15,21 @@ Calibration = Mapping[str, Sequence[float]]
 
 #: Fitted by tools/fit_scorer.py, for google/siglip2-base-patch16-224.
 SIGLIP2_BASE: Calibration = {
-    "colour": (1.23, 2.01, 0.7),
-    "small colour": (1.44, 2.88, 0.73),
-    "legwear": (1.26, 1.52),
-    "garment": (1.1, 2.14),
-    "outfit": (1.27, 1.55),
-    "pattern": (1.4, 0.27),
-    "headwear": (1.2, 1.92),
-    "item": (0.89, 3.31),
-    "transport": (1.47, 1.24),
-    "person": (1.55, 1.19, 1.14),
-    "gender": (1.46, 2.0),
+    "colour": (1.21, 2.18, 0.62),
+    "small colour": (1.42, 2.76, 0.74),
+    "legwear": (1.21, 1.61),
+    "garment": (1.19, 2.1),
+    "outfit": (1.28, 1.4),
+    "pattern": (1.42, 0.32),
+    "headwear": (1.2, 1.91),
+    "item": (0.88, 3.29),
+    "transport": (1.53, 1.09),
+    "person": (1.36, 1.67, 0.87),
+    "gender": (1.48, 1.88),
     "age": (1.23, 1.91),
-    "denial": (1.31, 2.05),
-    "gist": (1.2, 2.31),
-    "rivalry": (0.63, 0.47),
+    "denial": (1.31, 2.03),
+    "gist": (1.19, 2.32),
+    "rivalry": (0.68, 0.43),
 }
 # When no check covers a sentence, the gist must carry the decision. These are set, not fitted: it
 # has to stand 1.2 deviations above stock sentences, and within 2 points of the best identity's.
