@@ -47,7 +47,7 @@ def test_a_page_runs_on_blank_videos(page, examples, tmp_path, monkeypatch):
 def test_the_default_config_finds_the_woman_in_red_in_both_views(test_data, tmp_path):
     scene = test_data / "footage/pets09_s2l1"
     woman = read_labels(scene).tracks.of_ids([6])
-    frames = np.arange(670, 740)  # ten seconds, the least that geometry needs; she is in both views
+    frames = np.arange(670, 740)  # she is in both views
     clips = [
         write_video(tmp_path / name, list(read_frames(open_view(scene / name), frames.tolist())), 7)
         for name in ("view1.mp4", "view2.mp4")

@@ -126,7 +126,7 @@ def report(title: str, cases: list[Case], calibrations: list[Calibration]) -> No
 def load_cases(root: Path, results: Path, sentences: Path | None) -> list[Case]:
     """The scenes with their own sentences, or with those of a folder of <scene>.json."""
     cases = []
-    for scene in OwnScenes(root).labelled_scenes():
+    for scene in OwnScenes(str(root)).labelled_scenes():
         labels, name = scene.labels, scene.name
         if sentences:
             labels = labels_with(root / name, sentences / f"{name}.json")

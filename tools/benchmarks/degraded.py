@@ -5,11 +5,13 @@ OUT/half has half the width and height. OUT/dark has half the brightness, and H.
 
 import argparse
 import shutil
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 from _videos import write_video
 
 from mmcrmot.datasets.own_scenes import OwnScenes
@@ -20,7 +22,10 @@ from mmcrmot.terminal import short_errors
 
 HALVE = partial(cv2.resize, dsize=None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 #: What happens to a picture, the factor for its boxes, and the CRF.
-KINDS = {"half": (HALVE, 0.5, 20), "dark": (lambda image: image >> 1, 1.0, 35)}
+KINDS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], float, int]] = {
+    "half": (HALVE, 0.5, 20),
+    "dark": (lambda image: image >> 1, 1.0, 35),
+}
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """From similarities to the probability that an identity fits a sentence."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -97,5 +96,6 @@ def probabilities(margins: Margins, calibration: Calibration) -> np.ndarray:
             weakest = [np.min([total(check) for check in checks], axis=0) for checks in options]
             fits *= expit(odds("denial", -np.max(weakest, axis=0)))
         else:
-            fits *= np.max([math.prod(map(passes, checks)) for checks in options], axis=0)
+            each = [np.prod([passes(check) for check in checks], axis=0) for checks in options]
+            fits *= np.max(each, axis=0)
     return fits
