@@ -107,7 +107,7 @@ def test_attributes_come_from_crops_and_stay_empty_when_unsure(attributes, tmp_p
     assert [found[n].get("coat") for n in (1, 2, 3)] == [("red",), ("green",), None]
     assert "held_item" not in found[1]
     assert (tmp_path / "hall/attributes.csv").read_text("utf-8").count("model-labelled") == 3
-    assert (tmp_path / "hall/people.html").read_text("utf-8").count("<img") == 18
+    assert (tmp_path / "hall/people.html").read_text("utf-8").count("<img") == 24
     vocabulary.write_text("templates = [['cot']]")
     assert "nearest is 'coat'" in error_of(*attributes("--vocabulary", vocabulary))
 
