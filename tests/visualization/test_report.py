@@ -84,7 +84,7 @@ def test_query_keeps_crops_and_earlier_scores_without_the_videos(inferencer, vid
     assert len(first.scores) == 3
     for identity in first.scores:
         card = cards.text[f"id-{identity}"]
-        assert cards.pictures[f"id-{identity}"] == 6
+        assert cards.pictures[f"id-{identity}"] == 12
         assert card.count("frames 1\N{EN DASH}60, 0:00.0\N{EN DASH}0:06.0") == 2
         for answer in (first, second):
             mark = "chosen|" * (identity in answer.identities)
@@ -96,7 +96,7 @@ def test_lost_thumbnails_are_made_again_or_reported(inferencer, videos, tmp_path
     inferencer(videos, (), out, video=False)
     (out / "index/thumbnails.sqlite").write_text("damaged")
     CRMOTInferencer.query(out, toy.RED, video=False)
-    assert sum(Cards(out).pictures.values()) == 18
+    assert sum(Cards(out).pictures.values()) == 36
     (out / "index/thumbnails.sqlite").unlink()
     videos[0].unlink()
     with pytest.warns(InputWarning, match="no crops"):
@@ -108,7 +108,7 @@ def test_a_model_without_an_index_gets_a_page(videos, tmp_path):
     (tmp_path / "config.py").write_text("model = dict(type='KnowsTheTracks')")
     CRMOTInferencer(tmp_path / "config.py")(videos, toy.RED, tmp_path / "out", video=False)
     cards = Cards(tmp_path / "out")
-    assert cards.pictures == {"sentence-1": 0, "id-1": 6, "id-2": 6, "id-3": 6}
+    assert cards.pictures == {"sentence-1": 0, "id-1": 12, "id-2": 12, "id-3": 12}
     assert "0.90|chosen" in cards.text["id-1"] and "no score" in cards.text["id-2"]
 
 
@@ -160,5 +160,5 @@ def test_a_browser_shows_the_page_and_runs_no_sentence(inferencer, videos, tmp_p
     seen = json.loads(unquote(re.search("<pre>(.*?)</pre>", dom)[1]))
     assert seen["title"] == "People in view1.mp4, view2.mp4" and seen["scripts"] == 0
     assert seen["sentences"] == [toy.RED, HOSTILE]
-    assert len(seen["crops"]) == 18 and min(seen["crops"]) > 40
+    assert len(seen["crops"]) == 36 and min(seen["crops"]) > 40
     assert len(seen["videos"]) == 2 and min(seen["videos"]) > 0

@@ -70,7 +70,7 @@ def test_any_words_give_probabilities(scores):
 
 def test_crops_are_cut_in_neutral_light(scorer):
     frame = np.full((64, 64, 3), 235, np.uint8)
-    frame[::8], frame[:16, :8] = 60, (120, 40, 40)
+    frame[36:44], frame[:16, :8] = 60, (120, 40, 40)
     crop = scorer.crop(np.uint8(frame * (0.4, 0.5, 0.6)), np.array([0, 0, 8, 16]))
     np.testing.assert_allclose(crop[0, 0], (120, 40, 40), rtol=0.25)
 
