@@ -96,7 +96,9 @@ class AttributeSchema:
             return {"transport": self.transport[noun]}
         return {}
 
-    def sentence(self, attributes: Attributes, subject: str = "A man") -> str:
+    def sentence(
+        self, attributes: Attributes, subject: str = "A man", legwear: str = "trousers"
+    ) -> str:
         """A sentence in CRTrack's style, which begins "A man" whoever is meant."""
         worn = []
         if attributes.headwear:
@@ -104,7 +106,7 @@ class AttributeSchema:
         for garment in _GARMENTS.values():
             if colours := getattr(attributes, garment):
                 # Only the first item of the list has an article.
-                phrase = _phrase(garment, colours)
+                phrase = _phrase(legwear if garment == "trousers" else garment, colours)
                 worn.append(phrase.removeprefix("a ").removeprefix("an ") if worn else phrase)
         actions = []
         if item := attributes.held_item:

@@ -12,6 +12,8 @@ Judge = Callable[[Sequence[str]], np.ndarray]
 # A scorer gives a sentence the benefit of the doubt where a crop hardly shows the thing. So these
 # are proposed only if the sentence's denial scores below a limit. Dark hair often passes for a cap.
 _DENIAL_LIMITS = {"shoes": 0.5, "headwear": 0.02, "held_item": 0.5, "transport": 0.5}
+# The trousers column is the colour of any of these. A scorer tells them apart, so each is asked.
+_LEGWEAR = ("trousers", "jeans", "shorts", "skirt")
 
 
 def propose(scheme: Scheme, judge: Judge, count: int, confidence: float) -> list[Facts]:
@@ -21,7 +23,10 @@ def propose(scheme: Scheme, judge: Judge, count: int, confidence: float) -> list
     def choose(column: str, given: Facts) -> None:
         words = scheme.words[column]
         options = [given | {column: (word,)} for word in words]
-        scores = judge([scheme.sentence(option) for option in options])
+        nouns = _LEGWEAR if column == "trousers" else _LEGWEAR[:1]
+        scores = np.max(
+            [judge([scheme.sentence(each, legwear=noun) for each in options]) for noun in nouns], 0
+        )
         if column in _DENIAL_LIMITS:
             denials = judge([scheme.sentence(option, denied=True) for option in options])
             scores = np.where(denials < _DENIAL_LIMITS[column], scores, -np.inf)

@@ -118,7 +118,7 @@ class Scheme:
         close = nearest(word, allowed)
         raise row.error(f"{column} cannot be {word[:30]!r}; the nearest valid word is {close!r}")
 
-    def sentence(self, facts: Facts, denied: bool = False) -> str:
+    def sentence(self, facts: Facts, denied: bool = False, legwear: str = "trousers") -> str:
         values: dict[str, Any] = {
             name: value[0] if name in self._nouns else value
             for name, value in facts.items()
@@ -127,7 +127,7 @@ class Scheme:
         states = [ways[facts[name][0]][0] for name, ways in self.states.items() if name in facts]
         words = [self.subject, "not", *states] if denied else [self.subject, *states]
         subject = " ".join(words) + ("," if states and values else "")
-        return self.schema.sentence(Attributes(**values), subject)
+        return self.schema.sentence(Attributes(**values), subject, legwear)
 
 
 def as_cells(facts: Facts) -> dict[str, str]:
