@@ -11,12 +11,9 @@ from mmcrmot.tracking.base import Associator
 from mmcrmot.tracking.filling import fill_tracks
 from mmcrmot.tracking.groups import group_ends, relabel
 from mmcrmot.tracking.linker import SceneLinker
-from mmcrmot.tracking.sightings import Sightings, collect_sightings
+from mmcrmot.tracking.phantoms import in_believable_identities, in_believable_tracks
+from mmcrmot.tracking.sightings import collect_sightings
 from mmcrmot.tracking.view_tracker import Chains, ViewTracker
-
-# Of a track's boxes. Someone who walks into the distance needs only the second, and some seconds.
-_CONFIDENT_SHARE, _LEAST_CONFIDENT_SHARE, _CONFIDENT_SECONDS = 0.5, 0.1, 2.0
-_MIN_SECONDS = 0.5
 
 
 @TASK_UTILS.register_module()
@@ -49,25 +46,16 @@ class SceneAssociator(Associator):
             in_view = self.tracker.chain(seen[rows])
             chains.following[rows] = np.where(in_view.following >= 0, rows[in_view.following], -1)
             chains.certainty[rows] = in_view.certainty
-        kept = _believable(scene, seen, chains.labels())
+        kept = in_believable_tracks(scene, seen, chains.labels())
         if not kept.any():
             return Tracks.empty()
         following = np.where(chains.following >= 0, np.cumsum(kept)[chains.following] - 1, -1)
         seen, chains = seen[kept], Chains(following[kept], chains.certainty[kept])
         identities = self.linker.link(scene, seen, chains)
+        kept = in_believable_identities(scene, seen, identities)
+        if not kept.any():
+            return Tracks.empty()
+        seen, identities = seen[kept], relabel(identities[kept])
         firsts, _ = group_ends(identities, seen.times)
         ids = relabel(firsts)[identities] + 1
         return fill_tracks(scene, seen, ids)
-
-
-def _believable(scene: Scene, seen: Sightings, tracks: np.ndarray) -> np.ndarray:
-    """A mask of the rows whose track is not a flicker of the detector."""
-    firsts, lasts = group_ends(tracks, seen.times)
-    lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
-    needed = np.minimum(_MIN_SECONDS, lengths[seen.views[firsts]] / 2)
-    seconds = seen.times[lasts] - seen.times[firsts]
-    sure = np.bincount(tracks, seen.confident)
-    share = sure / np.bincount(tracks)
-    per_look = seconds / np.maximum(seen.turns[lasts] - seen.turns[firsts], 1)
-    proven = (share >= _LEAST_CONFIDENT_SHARE) & (sure * per_look >= _CONFIDENT_SECONDS)
-    return ((seconds >= needed) & ((share >= _CONFIDENT_SHARE) | proven))[tracks]

@@ -15,6 +15,7 @@ from mmcrmot.tracking.camera_motion import STILL
 
 _LOOK_SIZE = 128
 _DUPLICATE_IOU = 0.7
+_NESTED_IOU, _INSIDE = 0.4, 0.9  # the second is a share of the smaller box
 _COVERED_WEIGHT = 0.05  # of the looks of a wholly covered box
 _EDGE = 0.006  # of the frame's size
 
@@ -30,6 +31,7 @@ class Sightings:
         cameras: (N, 3) zoom, x and y that take its pixels to those of the view's first frame;
             NaN where the camera's motion was not measured.
         clarity: (N,) the share of the box that no other confident box overlaps.
+        nested: (N,) whether it lies in or around a box of a like size and a higher score.
         cut: (N, 4) whether the left, top, right and bottom side touches the edge of the frame.
         looks, cross_looks: (N, D) appearance, to compare within a view and across views.
     """
@@ -44,6 +46,7 @@ class Sightings:
     turns: np.ndarray
     cameras: np.ndarray
     clarity: np.ndarray
+    nested: np.ndarray
     cut: np.ndarray
     looks: np.ndarray
     cross_looks: np.ndarray
@@ -130,6 +133,7 @@ def sightings_of(scene: Scene, tracks: Tracks) -> Sightings:
         turns=tracks.frames,
         cameras=np.full((len(tracks), 3), np.nan),
         clarity=np.ones(len(tracks)),
+        nested=np.zeros(len(tracks), bool),
         cut=_cut_sides(tracks.boxes, frames),
         looks=no_looks,
         cross_looks=no_looks,
@@ -161,8 +165,15 @@ def _describe(
         np.full(len(found), turn),
         np.tile(camera, (len(found), 1)),
         np.clip(1 - shared.sum(1) / np.maximum(box_areas(boxes), 1e-9), 0, 1),
+        _nested(boxes, found.scores),
         _cut_sides(boxes, np.array([view.width, view.height])),
     )
+
+
+def _nested(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    own, other = boxes[:, None], boxes[None]
+    inside = intersection_areas(own, other) > _INSIDE * np.minimum(box_areas(own), box_areas(other))
+    return (inside & (box_iou(own, other) > _NESTED_IOU) & (scores[:, None] < scores)).any(1)
 
 
 def _compact(found: Detections, name: str | None) -> np.ndarray:

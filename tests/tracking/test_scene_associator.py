@@ -6,7 +6,7 @@ from simulated_scene import Camera, Crowd, film
 
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import cross_view_score
-from mmcrmot.structures import Tracks
+from mmcrmot.structures import Detections, Tracks
 from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.scene_associator import SceneAssociator
 
@@ -179,3 +179,26 @@ def test_a_person_who_fades_is_kept_but_a_flicker_is_not(sure_for, kept):
     for seen in observations:
         seen.detections.confident[:] = seen.step.time < sure_for
     assert len(SceneAssociator().associate(scene, observations)) == kept * len(truth)
+
+
+@pytest.mark.parametrize(
+    ("change", "people"),
+    [((0, 0, 0, -0.45), 1), ((0.12, 0, 0.12, 0), 2), ((0.1, 0.5, -0.1, 0), 2)],
+    ids=["upper half", "companion", "child in front"],
+)
+def test_a_second_box_on_one_person_gets_no_id(change, people):
+    scene, observations, _ = film([(Crowd(1, 0, reach=1), FRONT)])
+    doubled = []
+    for seen in observations:
+        own = seen.detections
+        boxes = own.boxes + np.float32(change) * (own.boxes[:, 3:] - own.boxes[:, 1:2])
+        second = replace(own, boxes=boxes, scores=own.scores * 0.97, uids=own.uids + 1000)
+        doubled.append(replace(seen, detections=Detections.concat([own, second])))
+    assert len(set(SceneAssociator().associate(scene, doubled).ids)) == people
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_linking_leaves_no_id_to_a_scrap_of_a_track(seed):
+    crowd = Crowd(12, seed, reach=1, pace=1.5, uniforms=True)
+    tracks, _ = track(crowd, replace(SIDE, seconds=10), replace(BACK, seconds=10))
+    assert min(np.ptp(tracks.of_ids([each]).frames) for each in set(tracks.ids)) >= 0.5 * SIDE.rate

@@ -1,0 +1,36 @@
+"""Tracks and identities that are the detector's mistakes rather than people."""
+
+import numpy as np
+
+from mmcrmot.structures import Scene
+from mmcrmot.tracking.groups import group_ends
+from mmcrmot.tracking.sightings import Sightings
+
+# Of a track's boxes. Someone who walks into the distance needs only the second, and some seconds.
+_CONFIDENT_SHARE, _LEAST_CONFIDENT_SHARE, _CONFIDENT_SECONDS = 0.5, 0.1, 2.0
+_MIN_SECONDS = 0.5
+_NESTED_SHARE = 0.7  # of an identity's boxes; a real companion steps out more often
+
+
+def in_believable_tracks(scene: Scene, seen: Sightings, tracks: np.ndarray) -> np.ndarray:
+    """A mask of the rows whose track, in one view, is not a flicker of the detector."""
+    firsts, lasts = group_ends(tracks, seen.times)
+    seconds = seen.times[lasts] - seen.times[firsts]
+    sure = np.bincount(tracks, seen.confident)
+    share = sure / np.bincount(tracks)
+    per_look = seconds / np.maximum(seen.turns[lasts] - seen.turns[firsts], 1)
+    proven = (share >= _LEAST_CONFIDENT_SHARE) & (sure * per_look >= _CONFIDENT_SECONDS)
+    return _lasting(scene, seen, tracks) & ((share >= _CONFIDENT_SHARE) | proven)[tracks]
+
+
+def in_believable_identities(scene: Scene, seen: Sightings, identities: np.ndarray) -> np.ndarray:
+    """A mask of the rows whose identity is no scrap left by linking, nor another's second box."""
+    nested = np.bincount(identities, seen.nested) / np.bincount(identities)
+    return _lasting(scene, seen, identities) & (nested <= _NESTED_SHARE)[identities]
+
+
+def _lasting(scene: Scene, seen: Sightings, labels: np.ndarray) -> np.ndarray:
+    firsts, lasts = group_ends(labels, seen.times)
+    lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
+    needed = np.minimum(_MIN_SECONDS, lengths[seen.views[firsts]] / 2)
+    return (seen.times[lasts] - seen.times[firsts] >= needed)[labels]
