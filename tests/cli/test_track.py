@@ -1,5 +1,7 @@
 import json
 import shutil
+import tracemalloc
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -9,6 +11,7 @@ import tiny_crtracker
 import torch
 import toy
 from media import write_images, write_video
+from PIL import ExifTags, Image
 
 from mmcrmot import CRMOTInferencer, InputError
 from mmcrmot.cli.main import main
@@ -237,10 +240,45 @@ def test_help_and_bad_videos_need_no_torch(tmp_path):
         "try: main(sys.argv[1:])\n"
         "finally: print('torch' in sys.modules)"
     )
-    for arguments in (["--help"], ["track", tmp_path / "absent.mp4", "--out", tmp_path]):
+    assert toy.start("-c", script, "--help").communicate()[0].endswith("False\n")
+    (tmp_path / "empty.mp4").touch()
+    (tmp_path / "text.mp4").write_text("no video")
+    for name in ("absent.mp4", "empty.mp4", "text.mp4"):
+        arguments = "track", tmp_path / name, "--out", tmp_path
         output, errors = toy.start("-c", script, *arguments).communicate()
-        assert output.endswith("False\n")
-    assert "absent.mp4" in errors and len(errors.splitlines()) == 1
+        assert output == "False\n" and name in errors and len(errors.splitlines()) == 1
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu_is_refused(track):
+    assert "--device cpu" in error_of(*track("--device", "cuda"))
+
+
+def test_tagged_clips_and_photos_are_tracked_upright(track, tmp_path):
+    truth = toy.true_tracks(20, views=1)
+    sideways = np.rot90(toy.pictures(truth, 0, 20), axes=(1, 2))
+    clip = write_video(tmp_path / "phone.mp4", sideways, toy.RATE, rotation=-90)
+    (tmp_path / "photos").mkdir()
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    for number, image in enumerate(sideways, 1):
+        Image.fromarray(image).save(tmp_path / f"photos/{number}.jpg", exif=exif)
+    run(*track("--text", toy.RED, "--no-video", "--fps", 10, views=[clip, tmp_path / "photos"]))
+    folder = tmp_path / "out" / answers(tmp_path / "out")[toy.RED]["folder"]
+    for name in ("view1.txt", "view2.txt"):
+        found = read_tracks(folder / name)
+        np.testing.assert_allclose(found.boxes, truth.of_ids([1]).boxes, atol=4)
+
+
+def test_a_longer_video_costs_no_memory_for_its_frames(config, tmp_path):
+    inferencer, peaks = CRMOTInferencer(config), []
+    for frames in (10, 40, 400):  # the first run pays for imports
+        videos = toy.write_scene(tmp_path / f"scene{frames}", frames, views=1)
+        tracemalloc.start()
+        inferencer(videos, [toy.RED], tmp_path / f"out{frames}")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] - peaks[1] < 40 * toy.WIDTH * toy.HEIGHT * 3
 
 
 def test_a_sentence_file_has_plain_spaces_and_its_bad_line_is_named(track, tmp_path):
@@ -360,6 +398,18 @@ def test_a_person_who_walks_off_the_edge_keeps_finite_boxes(track, tmp_path):
     found = read_tracks(tmp_path / "out/tracks/view1.txt")
     assert set(found.ids) == {1} and 10 <= found.frames.max() <= 15
     assert np.isfinite(found.boxes).all()
+
+
+def test_a_checkpoint_with_pickled_objects_or_missing_keys_is_refused(track, tmp_path):
+    checkpoint = tmp_path / "weights.pth"
+    options = "--checkpoint", checkpoint, "--cfg-options", "model.scorer.type=WeightedScorer"
+    weights = {"scorer.weight": torch.ones(1)}
+    torch.save({"state_dict": weights, "meta": Fraction(1, 3)}, checkpoint)
+    assert "pickle" in error_of(*track(*options))
+    torch.save({"state_dict": {"other": torch.ones(1)}}, checkpoint)
+    assert "scorer.weight" in error_of(*track(*options))
+    torch.save({"state_dict": weights}, checkpoint)
+    run(*track("--no-video", *options))
 
 
 def test_track_and_query_load_a_training_checkpoint_until_it_changes(tmp_path):

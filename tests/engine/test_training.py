@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import torch
+import toy
 from mmengine.hooks import Hook
 from tiny_crtracker import on_the_cpu, tiny_config, write_scene
 from tiny_rmot import write_crtrack
@@ -65,6 +66,20 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, scene, finished):
     assert resumed["optimizer"]["param_groups"] == whole["optimizer"]["param_groups"]
     key = "detector.head.heatmap.output.weight"
     assert not torch.equal(start[key], whole["state_dict"][key])
+
+
+def test_the_script_resumes_the_latest_checkpoint(tmp_path, scene):
+    config = tiny_config(tmp_path, scene, epochs=2)
+    config.dump(tmp_path / "own.py")
+    config.custom_hooks = [dict(type="InterruptingHook", step=5)]
+    with pytest.raises(KeyboardInterrupt):
+        run_training(config)
+    script = toy.start(
+        Path(__file__).parents[2] / "tools/train.py", tmp_path / "own.py", "--resume"
+    )
+    _, errors = script.communicate()
+    assert script.returncode == 0, errors  # a fresh start would refuse this folder
+    assert read_checkpoint(checkpoint_of(config, "epoch_2.pth"))["meta"]["iter"] == 6
 
 
 def test_a_checkpoint_loads_without_its_dataset(finished):
