@@ -14,6 +14,7 @@ from mmcrmot.tracking.map_search import Pairing
 
 _STRIDE = 2  # instants between votes
 _MATCH_INSTANTS = 100  # for which a match has to hold
+_POOR_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,22 @@ class Alignment:
         return Links(
             links.first[best] % count, links.second[best] % count, links.odds[best]
         ).summed()
+
+    def unexplained(self) -> np.ndarray:
+        """A mask of the instants in whose window the poses pair far fewer people than elsewhere."""
+        first, second = self.pairing.first, self.pairing.second
+        spans = {w.instants.start: slice(w.instants.start, w.instants.stop) for w in self.windows}
+        gains, room = {}, {}
+        for start, a, b, odds in self._odds():
+            links = Links(first.tracks[a], second.tracks[b], odds).summed()
+            gains[start] = links.odds[margins(links.first, links.second, links.odds) > 0].sum()
+            room[start] = self.pairing.capacity[spans[start]].sum()
+        # Weighted by the gain itself, so that windows which fail do not lower the standard.
+        usual = sum(gains[s] ** 2 / room[s] for s in gains) / max(sum(gains.values()), 1e-9)
+        mask = np.zeros(first.length, bool)
+        for start, gain in gains.items():
+            mask[spans[start]] = gain < _POOR_SHARE * usual * room[start]
+        return mask
 
     def _odds(self) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
         """For each window, its start, and pairs of simultaneous entries with their log odds."""

@@ -35,7 +35,7 @@ class Links:
         return Links(keys // count, keys % count, np.bincount(of_link, self.odds))
 
 
-def cluster(count: int, links: Links, min_odds: float = 0.0) -> np.ndarray:
+def cluster(count: int, links: Links) -> np.ndarray:
     """A label for each item. The groups with the best summed odds merge first, while any gain."""
     links = links.between(np.arange(count))
     neighbours: list[dict[int, float]] = [{} for _ in range(count)]
@@ -44,7 +44,7 @@ def cluster(count: int, links: Links, min_odds: float = 0.0) -> np.ndarray:
         *(c.tolist() for c in (links.first, links.second, links.odds)), strict=True
     ):
         neighbours[a][b] = neighbours[b][a] = odds
-        if odds > min_odds:
+        if odds > 0:
             queue.append((-odds, a, b))
     heapq.heapify(queue)
     merges = []
@@ -59,7 +59,7 @@ def cluster(count: int, links: Links, min_odds: float = 0.0) -> np.ndarray:
         for other, odds in neighbours[b].items():
             del neighbours[other][b]
             total = neighbours[a][other] = neighbours[other][a] = neighbours[a].get(other, 0) + odds
-            if total > min_odds:
+            if total > 0:
                 heapq.heappush(queue, (-total, a, other))
         neighbours[b] = {}
     return joined(count, *np.array(merges, np.int64).reshape(-1, 2).T)

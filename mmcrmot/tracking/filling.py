@@ -7,10 +7,10 @@ from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.tracking.sightings import Sightings
 
 _PLACE_SECONDS, _SIZE_SECONDS = 0.3, 0.8  # of smoothing
-_MAX_GAP, _MAX_GAP_AT_EDGE = 6.0, 0.8  # seconds
+_MAX_GAP_AT_EDGE = 0.8  # seconds
 
 
-def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray) -> Tracks:
+def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray, max_gap: float) -> Tracks:
     """Smooth each person's boxes in each view, and bridge the gaps in which they were hidden."""
     parts = []
     for _, rows in group_rows(ids * len(scene.views) + seen.views):
@@ -20,7 +20,7 @@ def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray) -> Tracks:
         at_edge = own.at_side
         # Someone last seen at the edge of the picture was outside it, not hidden.
         left = (at_edge[:-1] | at_edge[1:]) & (gaps > _MAX_GAP_AT_EDGE)
-        breaks = np.flatnonzero(skipped & (left | (gaps > _MAX_GAP))) + 1
+        breaks = np.flatnonzero(skipped & (left | (gaps > max_gap))) + 1
         for stretch in np.split(np.arange(len(rows)), breaks):
             parts.append(_fill(view, own[stretch], ids[rows[0]]))
     return Tracks.concat(parts)
@@ -44,9 +44,10 @@ def _smooth(seen: Sightings) -> np.ndarray:
     widths = _local_line(seen.times, boxes[:, 2] - boxes[:, 0], weights, _SIZE_SECONDS)
     tops = _local_line(seen.times, boxes[:, 1], weights, _PLACE_SECONDS)
     heights = _local_line(seen.times, boxes[:, 3] - boxes[:, 1], weights, _SIZE_SECONDS)
-    widths, heights = np.maximum(widths, 1), np.maximum(heights, 1)
+    pixel = np.nan_to_num(seen.cameras[:, 0], nan=1)
+    widths, heights = np.maximum(widths, pixel), np.maximum(heights, pixel)
     smooth = np.column_stack([middles - widths / 2, tops, middles + widths / 2, tops + heights])
-    return seen.boxes + (smooth - boxes) / np.nan_to_num(seen.cameras[:, :1], nan=1)
+    return seen.boxes + (smooth - boxes) / pixel[:, None]
 
 
 def _local_line(

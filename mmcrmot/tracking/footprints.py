@@ -90,6 +90,10 @@ class Footprints:
             instants=instants[kept],
         )
 
+    def during(self, instants: np.ndarray) -> "Footprints":
+        """Only the entries at the instants of a mask."""
+        return self.retimed(np.where(instants[self.instants], self.instants, -1))
+
     def mirrored(self) -> "Footprints":
         points = self.points.copy()
         points["place"] = -points["place"].conj()

@@ -87,8 +87,7 @@ class SceneLinker:
         }
 
         def evidence() -> Links:
-            votes = [pair.alignment.votes(pieces) for pair in pairs.values() if pair.alignment]
-            return Links.concat([*within_views, *votes])
+            return Links.concat([*within_views, *(pair.votes(pieces) for pair in pairs.values())])
 
         for pair in pairs.values():
             pair.align()

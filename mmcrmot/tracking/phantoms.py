@@ -9,6 +9,7 @@ from mmcrmot.tracking.sightings import Sightings
 # Of a track's boxes. Someone who walks into the distance needs only the second, and some seconds.
 _CONFIDENT_SHARE, _LEAST_CONFIDENT_SHARE, _CONFIDENT_SECONDS = 0.5, 0.1, 2.0
 _MIN_SECONDS = 0.5
+_TIME_LAPSE = 1.5  # seconds between looks, past which a person may well be seen only once
 _NESTED_SHARE = 0.7  # of an identity's boxes; a real companion steps out more often
 
 
@@ -33,4 +34,8 @@ def _lasting(scene: Scene, seen: Sightings, labels: np.ndarray) -> np.ndarray:
     firsts, lasts = group_ends(labels, seen.times)
     lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
     needed = np.minimum(_MIN_SECONDS, lengths[seen.views[firsts]] / 2)
-    return (seen.times[lasts] - seen.times[firsts] >= needed)[labels]
+    starts = np.array([view.times[0] for view in scene.views])[seen.views[lasts]]
+    periods = lengths / [max(len(view) - 1, 1) for view in scene.views]
+    spacing = (seen.times[lasts] - starts) / np.maximum(seen.turns[lasts], 1)
+    time_lapse = np.maximum(spacing, periods[seen.views[lasts]]) > _TIME_LAPSE
+    return (time_lapse | (seen.times[lasts] - seen.times[firsts] >= needed))[labels]

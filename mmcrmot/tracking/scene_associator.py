@@ -58,4 +58,4 @@ class SceneAssociator(Associator):
         seen, identities = seen[kept], relabel(identities[kept])
         firsts, _ = group_ends(identities, seen.times)
         ids = relabel(firsts)[identities] + 1
-        return fill_tracks(scene, seen, ids)
+        return fill_tracks(scene, seen, ids, self.tracker.max_gap)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mmcrmot.errors import InputError
-from mmcrmot.structures import Detections, Observation, Scene, Tracks
+from mmcrmot.structures import Detections, Observation, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_areas, box_iou, box_sizes, intersection_areas
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.camera_motion import STILL
@@ -17,6 +17,7 @@ _LOOK_SIZE = 128
 _DUPLICATE_IOU = 0.7
 _NESTED_IOU, _INSIDE = 0.4, 0.9  # the second is a share of the smaller box
 _COVERED_WEIGHT = 0.05  # of the looks of a wholly covered box
+_MAX_ZOOM = 50.0
 _EDGE = 0.006  # of the frame's size
 
 
@@ -99,9 +100,8 @@ def collect_sightings(
     cameras = [STILL] * len(scene.views)
     for observation in observations:
         for view in observation.step.frames:
-            zoom, *shift = cameras[view]
             step = observation.camera.get(view, np.full(3, np.nan))
-            cameras[view] = np.array([zoom * step[0], *(zoom * step[1:] + shift)])
+            cameras[view] = _moved(cameras[view], step, scene.views[view])
             found = _distinct(observation.detections.in_view(view))
             if len(found):
                 looks = _compact(found, embedding)
@@ -137,6 +137,15 @@ def sightings_of(scene: Scene, tracks: Tracks) -> Sightings:
         cut=_cut_sides(tracks.boxes, frames),
         looks=no_looks,
         cross_looks=no_looks,
+    )
+
+
+def _moved(camera: np.ndarray, step: np.ndarray, view: View) -> np.ndarray:
+    """Moving forward looks like a zoom without end, so past any lens's reach it is left in."""
+    zoom, shift = camera[0] * step[0], camera[0] * step[1:] + camera[1:]
+    limited = np.clip(zoom, 1 / _MAX_ZOOM, _MAX_ZOOM)
+    return np.array(
+        [limited, *(shift + (zoom - limited) * np.array([view.width, view.height]) / 2)]
     )
 
 

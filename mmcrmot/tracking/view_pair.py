@@ -1,10 +1,12 @@
 """Whether geometry relates two views, or only seems to."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from mmcrmot.tracking.alignment import Alignment
+from mmcrmot.tracking.clustering import Links
 from mmcrmot.tracking.fixed_views import align_fixed
 from mmcrmot.tracking.footprints import Footprints
 from mmcrmot.tracking.look_links import look_agreement
@@ -17,6 +19,7 @@ _MIN_LEAD, _DECISIVE_LEAD = 3.0, 20.0
 _LONE_COST = 1.5  # one walk resembles another far more often than a crowd resembles another
 _LOOK_WEIGHT = 3.0
 _LEAST_CHANCE = 15.0  # log odds; with few people, the decoys say little
+_REFITS = 3
 
 
 class ViewPair:
@@ -24,27 +27,54 @@ class ViewPair:
 
     A decoy has the same people and paths, but one view is mirrored, played backwards or both, so
     that no true map exists.
+
+    A fixed camera may be turned or knocked, so the times that a fixed map does not explain are
+    tried as a pair of their own, up to `refits` times over.
     """
 
     def __init__(
-        self, seen: Sightings, first: Footprints, second: Footprints, max_offset: float
+        self,
+        seen: Sightings,
+        first: Footprints,
+        second: Footprints,
+        max_offset: float,
+        refits: int = _REFITS,
     ) -> None:
         self._seen = seen
         self._pairing = Pairing(first, second)
         self._max_offset = max_offset
         self.alignment: Alignment | None = None
         self._lead = -np.inf
+        self._refits = refits
+        self._rest: ViewPair | None = None
 
     def align(self, identities: np.ndarray | None = None) -> None:
         """Look for a better `alignment`. `identities`, one for each sighting, are a guess."""
         if self._lead >= _DECISIVE_LEAD or not self._pairing.capacity.any():
             return
-        self._consider(align_fixed(self._pairing, self._max_offset, identities), self._fixed_chance)
+        fixed = align_fixed(self._pairing, self._max_offset, identities)
+        self._consider(fixed, self._fixed_chance)
         if self._lead < _DECISIVE_LEAD and not (
             self._pairing.first.still and self._pairing.second.still
         ):
             pairing = self.alignment.pairing if self.alignment else self._pairing
             self._consider(align_moving(pairing, identities), self._moving_chance)
+        if self.alignment is fixed and self._refits:
+            self._refit(fixed, identities)
+
+    def votes(self, labels: np.ndarray) -> Links:
+        """As `Alignment.votes`; none if no geometry relates the views."""
+        own = [self.alignment.votes(labels)] if self.alignment else []
+        return Links.concat([*own, self._rest.votes(labels)] if self._rest else own)
+
+    def _refit(self, fixed: Alignment, identities: np.ndarray | None) -> None:
+        poor = fixed.unexplained()
+        first, second = fixed.pairing.first.during(poor), fixed.pairing.second.during(poor)
+        rest = ViewPair(self._seen, first, second, 0, self._refits - 1)
+        rest.align(identities)
+        if rest.alignment:
+            windows = [window for window in fixed.windows if not poor[window.instants.start]]
+            self.alignment, self._rest = replace(fixed, windows=windows), rest
 
     def _consider(self, alignment: Alignment, chance: float) -> None:
         matches = alignment.matches
@@ -53,7 +83,7 @@ class ViewPair:
         # In a short clip the decoys fit as well as the truth, but only the truth pairs equal looks.
         lead += _LOOK_WEIGHT * look_agreement(self._seen, alignment.pairing, matches)
         if lead > max(self._lead, _MIN_LEAD):
-            self.alignment, self._lead = alignment, lead
+            self.alignment, self._lead, self._rest = alignment, lead, None
 
     @property
     def _decoys(self) -> list[Pairing]:

@@ -2,11 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from simulated_scene import Camera, Crowd, film
+from simulated_scene import HEIGHT, WIDTH, Camera, Crowd, film
 
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import cross_view_score
 from mmcrmot.structures import Detections, Tracks
+from mmcrmot.tracking.camera_motion import STILL
 from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.scene_associator import SceneAssociator
 
@@ -202,3 +203,46 @@ def test_linking_leaves_no_id_to_a_scrap_of_a_track(seed):
     crowd = Crowd(12, seed, reach=1, pace=1.5, uniforms=True)
     tracks, _ = track(crowd, replace(SIDE, seconds=10), replace(BACK, seconds=10))
     assert min(np.ptp(tracks.of_ids([each]).frames) for each in set(tracks.ids)) >= 0.5 * SIDE.rate
+
+
+def in_turn(view, person, time):
+    """Hides all but one group of five, which changes every 15 seconds."""
+    return person // 5 != time // 15 or time % 15 > 13
+
+
+@pytest.mark.parametrize("measured", [True, False])
+def test_a_fixed_camera_may_be_turned_once(measured):
+    class Turned(Camera):
+        def shift(self, time):
+            return 200 * np.clip(time - 43.5, 0, 1)
+
+    crowd = Crowd(25, 1, reach=3)
+    shots = [(crowd, Turned(seconds=75)), (crowd, replace(BACK, seconds=75))]
+    scene, observations, truth = film(shots, hidden=in_turn)
+    if not measured:
+        observations = [replace(o, camera=dict.fromkeys(o.camera, STILL)) for o in observations]
+    assert cvidf1(scene, truth, SceneAssociator().associate(scene, observations)) > 95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_views_that_stop_seeing_the_same_people_stop_sharing_ids(seed):
+    def hidden(view, person, time):
+        return person // 5 != (1 + view) * (time > 30) or 28 < time < 32
+
+    crowd, cameras = Crowd(15, seed, reach=3), [replace(c, seconds=60) for c in (FRONT, BACK)]
+    tracks, _ = track(crowd, *cameras, hidden=hidden)
+    early, late = (ids_by_view(tracks[(tracks.frames > 150) == part]) for part in (False, True))
+    assert early[0] == early[1] and not late[0] & late[1]
+
+
+def test_a_camera_may_move_forward_for_long():
+    scene, observations, truth = film([(Crowd(1, 0), replace(FRONT, rate=2, seconds=240))])
+    step = np.array([0.9, 0.1 * WIDTH / 2, 0.1 * HEIGHT / 2])
+    observations = [replace(seen, camera={0: step}) for seen in observations]
+    assert cvidf1(scene, truth, SceneAssociator().associate(scene, observations)) > 90
+
+
+def test_a_time_lapse_loses_nobody():
+    scene, observations, _ = film([(Crowd(4, 0), replace(FRONT, rate=0.2, seconds=50))])
+    found = np.concatenate([seen.detections.uids for seen in observations])
+    assert set(found) <= set(SceneAssociator().associate(scene, observations).sources)
