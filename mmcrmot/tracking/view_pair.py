@@ -8,7 +8,7 @@ import numpy as np
 from mmcrmot.tracking.alignment import Alignment
 from mmcrmot.tracking.clustering import Links
 from mmcrmot.tracking.fixed_views import align_fixed
-from mmcrmot.tracking.footprints import Footprints
+from mmcrmot.tracking.footprints import BEAT, Footprints
 from mmcrmot.tracking.look_links import look_agreement
 from mmcrmot.tracking.map_search import Pairing
 from mmcrmot.tracking.moving_views import align_moving
@@ -19,6 +19,7 @@ _MIN_LEAD, _DECISIVE_LEAD = 3.0, 20.0
 _LONE_COST = 1.5  # one walk resembles another far more often than a crowd resembles another
 _LOOK_WEIGHT = 3.0
 _LEAST_CHANCE = 15.0  # log odds; with few people, the decoys say little
+_USUAL_PACE, _BEST_PACE = 2.0, 3.5  # log odds a second, for each person whom both views could see
 _REFITS = 3
 
 
@@ -53,12 +54,13 @@ class ViewPair:
         if self._lead >= _DECISIVE_LEAD or not self._pairing.capacity.any():
             return
         fixed = align_fixed(self._pairing, self._max_offset, identities)
-        self._consider(fixed, self._fixed_chance)
+        self._consider(fixed, self._fixed_lead(fixed))
         if self._lead < _DECISIVE_LEAD and not (
             self._pairing.first.still and self._pairing.second.still
         ):
             pairing = self.alignment.pairing if self.alignment else self._pairing
-            self._consider(align_moving(pairing, identities), self._moving_chance)
+            moving = align_moving(pairing, identities)
+            self._consider(moving, self._lead_over(moving, self._moving_chance))
         if self.alignment is fixed and self._refits:
             self._refit(fixed, identities)
 
@@ -76,12 +78,23 @@ class ViewPair:
             windows = [window for window in fixed.windows if not poor[window.instants.start]]
             self.alignment, self._rest = replace(fixed, windows=windows), rest
 
-    def _consider(self, alignment: Alignment, chance: float) -> None:
+    def _fixed_lead(self, fixed: Alignment) -> float:
+        # A chance fit is a loose one, which explains little of each person's time.
+        pace = fixed.matches.odds.sum() / (self._pairing.capacity.sum() * BEAT)
+        tightness = min(pace, _BEST_PACE) - _USUAL_PACE
+        lead = self._lead_over(fixed, self._fixed_chance) + tightness
+        if _MIN_LEAD < lead < _DECISIVE_LEAD:
+            lead = min(lead, self._lead_over(fixed, self._shifted_chance) + tightness)
+        return lead
+
+    def _lead_over(self, alignment: Alignment, chance: float) -> float:
         matches = alignment.matches
         lead = (matches.odds.sum() - chance) / np.sqrt(chance + _LEAST_CHANCE)
         lead -= _LONE_COST / max(len(matches.odds), 1)
         # In a short clip the decoys fit as well as the truth, but only the truth pairs equal looks.
-        lead += _LOOK_WEIGHT * look_agreement(self._seen, alignment.pairing, matches)
+        return lead + _LOOK_WEIGHT * look_agreement(self._seen, alignment.pairing, matches)
+
+    def _consider(self, alignment: Alignment, lead: float) -> None:
         if lead > max(self._lead, _MIN_LEAD):
             self.alignment, self._lead, self._rest = alignment, lead, None
 
@@ -94,6 +107,12 @@ class ViewPair:
     @cached_property
     def _fixed_chance(self) -> float:
         return max(align_fixed(decoy, 0).matches.odds.sum() for decoy in self._decoys)
+
+    @cached_property
+    def _shifted_chance(self) -> float:
+        """The true fit may shift its clock too. This costs more, so only close calls get it."""
+        fits = (align_fixed(decoy, self._max_offset) for decoy in self._decoys)
+        return max(fit.matches.odds.sum() for fit in fits)
 
     @cached_property
     def _moving_chance(self) -> float:

@@ -88,6 +88,15 @@ def test_unrelated_scenes_share_no_id(seed):
     assert not first & second
 
 
+def test_a_loose_fit_of_strangers_paths_links_nobody():
+    shots = [
+        (Crowd(3, seed, reach=2, uniforms=True), replace(camera, seconds=10))
+        for seed, camera in ((54, FRONT), (154, BACK))
+    ]
+    first, second = ids_by_view(SceneAssociator(embedding=None).associate(*film(shots)[:2]))
+    assert not first & second
+
+
 @pytest.mark.parametrize("people", [1, 2, 5])
 def test_a_person_who_returns_is_recognised(people):
     tracks, score = track(
