@@ -21,21 +21,22 @@ def in_believable_tracks(scene: Scene, seen: Sightings, tracks: np.ndarray) -> n
     share = sure / np.bincount(tracks)
     per_look = seconds / np.maximum(seen.turns[lasts] - seen.turns[firsts], 1)
     proven = (share >= _LEAST_CONFIDENT_SHARE) & (sure * per_look >= _CONFIDENT_SECONDS)
-    return _lasting(scene, seen, tracks) & ((share >= _CONFIDENT_SHARE) | proven)[tracks]
+    return (_lasting(scene, seen, firsts, lasts) & ((share >= _CONFIDENT_SHARE) | proven))[tracks]
 
 
 def in_believable_identities(scene: Scene, seen: Sightings, identities: np.ndarray) -> np.ndarray:
     """A mask of the rows whose identity is no scrap left by linking, nor another's second box."""
     nested = np.bincount(identities, seen.nested) / np.bincount(identities)
-    return _lasting(scene, seen, identities) & (nested <= _NESTED_SHARE)[identities]
+    lasting = _lasting(scene, seen, *group_ends(identities, seen.times))
+    return (lasting & (nested <= _NESTED_SHARE))[identities]
 
 
-def _lasting(scene: Scene, seen: Sightings, labels: np.ndarray) -> np.ndarray:
-    firsts, lasts = group_ends(labels, seen.times)
+def _lasting(scene: Scene, seen: Sightings, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    """For each group, given its first and last row, whether it is seen for long enough."""
     lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
     needed = np.minimum(_MIN_SECONDS, lengths[seen.views[firsts]] / 2)
     starts = np.array([view.times[0] for view in scene.views])[seen.views[lasts]]
-    periods = lengths / [max(len(view) - 1, 1) for view in scene.views]
+    periods = np.array([float(1 / view.frame_rate) for view in scene.views])
     spacing = (seen.times[lasts] - starts) / np.maximum(seen.turns[lasts], 1)
     time_lapse = np.maximum(spacing, periods[seen.views[lasts]]) > _TIME_LAPSE
-    return (time_lapse | (seen.times[lasts] - seen.times[firsts] >= needed))[labels]
+    return time_lapse | (seen.times[lasts] - seen.times[firsts] >= needed)

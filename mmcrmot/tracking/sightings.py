@@ -166,7 +166,8 @@ def _describe(
     scene: Scene, number: int, found: Detections, turn: int, camera: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     view, boxes = scene.views[number], found.boxes.astype(np.float64)
-    shared = intersection_areas(boxes[:, None], boxes[None]) * found.confident
+    overlaps = intersection_areas(boxes[:, None], boxes[None])
+    shared = overlaps * found.confident
     np.fill_diagonal(shared, 0)
     return (
         *(found.views, found.frames, boxes, found.scores, found.confident, found.uids),
@@ -174,14 +175,14 @@ def _describe(
         np.full(len(found), turn),
         np.tile(camera, (len(found), 1)),
         np.clip(1 - shared.sum(1) / np.maximum(box_areas(boxes), 1e-9), 0, 1),
-        _nested(boxes, found.scores),
+        _nested(boxes, overlaps, found.scores),
         _cut_sides(boxes, np.array([view.width, view.height])),
     )
 
 
-def _nested(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _nested(boxes: np.ndarray, overlaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
     own, other = boxes[:, None], boxes[None]
-    inside = intersection_areas(own, other) > _INSIDE * np.minimum(box_areas(own), box_areas(other))
+    inside = overlaps > _INSIDE * np.minimum(box_areas(own), box_areas(other))
     return (inside & (box_iou(own, other) > _NESTED_IOU) & (scores[:, None] < scores)).any(1)
 
 

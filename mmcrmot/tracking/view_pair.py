@@ -83,7 +83,7 @@ class ViewPair:
         pace = fixed.matches.odds.sum() / (self._pairing.capacity.sum() * BEAT)
         tightness = min(pace, _BEST_PACE) - _USUAL_PACE
         lead = self._lead_over(fixed, self._fixed_chance) + tightness
-        if _MIN_LEAD < lead < _DECISIVE_LEAD:
+        if self._max_offset and _MIN_LEAD < lead < _DECISIVE_LEAD:
             lead = min(lead, self._lead_over(fixed, self._shifted_chance) + tightness)
         return lead
 
