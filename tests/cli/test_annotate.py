@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import toy
+from commands import error_of, run
 from media import write_images, write_video
 from tiny_crtracker import tiny_config
 
 from mmcrmot import CRMOTInferencer
 from mmcrmot.annotation.workspace import Workspace
-from mmcrmot.cli.main import main
 from mmcrmot.evaluation import HotaScore, scene_hota, score_scene
 from mmcrmot.io.mot import write_tracks
 from mmcrmot.io.views import FrameReader, open_scene
@@ -28,16 +28,6 @@ SHEET = """id,coat,held_item,position,view,first_frame,last_frame
 1,,,left,2,5,9
 2,green,bag,,,,
 3,blue,,,,,"""
-
-
-def run(*arguments):
-    main(list(map(str, arguments)))
-
-
-def error_of(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        run(*arguments)
-    return str(stop.value.code)
 
 
 def proposed(folder):
