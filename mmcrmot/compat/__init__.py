@@ -4,6 +4,7 @@ from mmcrmot.compat import (
     mmcv_ops,
     mmengine_checkpoints,
     mmengine_gloo,
+    mmengine_logs,
     mmengine_packages,
     opencv_libraries,
     transformers_sizes,
@@ -15,6 +16,7 @@ def install() -> None:
     mmengine_packages.install()
     mmengine_checkpoints.install()
     mmengine_gloo.install()
+    mmengine_logs.install()
     mmcv_ops.install()
     opencv_libraries.install()
     transformers_sizes.install()

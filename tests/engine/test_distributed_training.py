@@ -13,6 +13,7 @@ from mmcrmot.models.weights import read_checkpoint
 
 TOOLS = Path(__file__).parents[2] / "tools"
 # Each process saves its own weights, so that they can be compared, and how long it would wait.
+# It signs its test scores, and the second process logs them last.
 RECORDER = """
 from pathlib import Path
 import torch
@@ -24,7 +25,14 @@ class Recorder(Hook):
     def after_train(self, runner):
         torch.save(runner.model.module.state_dict(), f"rank{runner.rank}.pth")
 
+    def after_test_epoch(self, runner, metrics):
+        runner.message_hub.update_scalar("test/rank", float(runner.rank))
+        if runner.rank == 1:
+            torch.distributed.barrier()
+
     def after_test(self, runner):
+        if runner.rank == 0:
+            torch.distributed.barrier()
         backend = torch.distributed.group.WORLD._get_backend(torch.device("cpu"))
         Path(f"days{runner.rank}.txt").write_text(str(backend.options._timeout.days))
 """
@@ -86,6 +94,7 @@ def test_a_process_without_a_scene_waits_for_the_others(tmp_path):
     dump_with_recorder(config, tmp_path)
     launch(tmp_path, "dist_test.sh", "config.py", config.load_from, 2, "--show-dir", "shown")
     (report,) = tmp_path.glob("run/2*/2*.json")
-    assert "paper/hall/CVRIDF1" in json.loads(report.read_text())
+    scores = json.loads(report.read_text())
+    assert "paper/hall/CVRIDF1" in scores and scores["rank"] == 0
     assert len(list(tmp_path.glob("shown/hall/queries/*/*.mp4"))) == 3
     assert int((tmp_path / "days1.txt").read_text()) >= 1
