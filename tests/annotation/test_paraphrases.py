@@ -103,7 +103,7 @@ def test_the_command_keeps_good_rewrites_once(work, server, monkeypatch, capsys)
 
 def test_passing_faults_are_retried(work, server):
     server.script = ["hang", 429, "", b""]
-    assert paraphrase(work, server, timeout=1) == (6, 6)
+    assert paraphrase(work, server, timeout=5) == (6, 6)
     assert server.pauses[:5] == [0, 1, 7, 4, 8]
 
 

@@ -28,5 +28,7 @@ def test_every_variant_gets_a_rate(script, name, rows, tmp_path, capsys):
 
 def test_a_failure_stops_nothing_but_the_deadline_does(script):
     steps = {"bad": "raise SystemExit(3)", "good": "pass", "endless": "import time; time.sleep(99)"}
-    outcomes = script("gpu").run_steps({name: ["-c", code] for name, code in steps.items()}, 2)
-    assert outcomes == {"bad": "FAILED", "good": "passed", "endless": "out of time"}
+    steps = {name: ["-c", code] for name, code in steps.items()}
+    run_steps = script("gpu").run_steps
+    assert run_steps({"endless": steps.pop("endless")}, 0.5) == {"endless": "out of time"}
+    assert run_steps(steps, 60) == {"bad": "FAILED", "good": "passed"}
