@@ -75,7 +75,8 @@ def byte_track(scene: Scene, observations: list[Observation]) -> Tracks:
         # Its default score limits then draw the line where the detector does.
         scores = np.where(found.confident, 0.9, 0.4)
         result = tracker.update(Detections(found.boxes, confidence=scores))
-        parts.append(Tracks.build(0, observation.step.frames[0], result.tracker_id, result.xyxy))
+        ids = np.asarray(result.tracker_id)
+        parts.append(Tracks.build(0, observation.step.frames[0], ids, result.xyxy))
     rows = Tracks.concat(parts)
     rows = rows[rows.ids >= 0]
     filled = []
