@@ -64,7 +64,6 @@ def line_config(work_dir):
 def validated_line_config(work_dir):
     """It keeps only its latest checkpoint and its best, which is the last."""
     config = line_config(work_dir)
-    config.experiment_name = work_dir.name  # runs of one name and second would share a best score
     config.val_dataloader, config.val_cfg = config.train_dataloader, {}
     config.val_evaluator = dict(type="ToyError")
     keep = dict(interval=1, max_keep_ckpts=1, save_best="toy/error", rule="less")

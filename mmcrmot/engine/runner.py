@@ -1,6 +1,7 @@
 """What the training and testing scripts share, and the test run itself."""
 
 import argparse
+import itertools
 import os
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from mmcrmot.config import load_config
 from mmcrmot.engine.building import build_model, recipe_of
 from mmcrmot.engine.results_hook import ResultsHook
 from mmcrmot.errors import InputError
+
+_RUN_NUMBERS = itertools.count(1)
 
 
 def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +40,14 @@ def runner_config(args: argparse.Namespace) -> Config:
     return config
 
 
-class ConfigKeepingRunner(Runner):
+class IsolatedRunner(Runner):
+    """Leaves alone the user's config file and the other runs of its process."""
+
+    def __init__(self, *args: Any, experiment_name: str | None = None, **options: Any) -> None:
+        # Runs of one name and second would share MMEngine's logs and best score.
+        name = f"{experiment_name or 'run'}_{next(_RUN_NUMBERS)}"
+        super().__init__(*args, **options | {"experiment_name": name})
+
     def dump_config(self) -> None:
         # MMEngine saves the full config in the work folder under its own name, even over the file.
         source = self.cfg.filename
@@ -45,10 +55,17 @@ class ConfigKeepingRunner(Runner):
             super().dump_config()
 
 
-class _TestRunner(ConfigKeepingRunner):
+class _TestRunner(IsolatedRunner):
     def wrap_model(self, model_wrapper_cfg: Any, model: Any) -> Any:
         # Testing shares no gradients, and a zero-shot model has no parameter to wrap.
         return model.to(get_device())
+
+    @staticmethod
+    def build_dataloader(dataloader: Any, *args: Any, **options: Any) -> Any:
+        if isinstance(dataloader, dict) and dataloader["sampler"]["type"] == "DefaultSampler":
+            # Padding would give one scene, and so one results folder, to two processes.
+            dataloader = {**dataloader, "sampler": {**dataloader["sampler"], "round_up": False}}
+        return Runner.build_dataloader(dataloader, *args, **options)
 
 
 def run_test(

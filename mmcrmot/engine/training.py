@@ -5,19 +5,19 @@ from typing import Any
 
 from mmengine import Config
 from mmengine.device import get_device
-from mmengine.dist import master_only
+from mmengine.dist import all_gather_object, master_only
 from mmengine.hooks import SyncBuffersHook
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 
 from mmcrmot.engine.checkpoint_hook import latest_checkpoint
-from mmcrmot.engine.runner import ConfigKeepingRunner
+from mmcrmot.engine.runner import IsolatedRunner
 from mmcrmot.engine.step_hooks import FiniteLossHook, StepSeedHook
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import atomic_path
 from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, load_weights, read_checkpoint
 
 
-class TrainingRunner(ConfigKeepingRunner):
+class TrainingRunner(IsolatedRunner):
     """A model that has `prepare_training(dataset)` is shown its training set before it trains."""
 
     def wrap_model(self, model_wrapper_cfg: Any, model: Any) -> Any:
@@ -97,6 +97,16 @@ def run_training(config: Config) -> TrainingRunner:
         config.load_from = str(continued)
     if config.get("load_from") and not Path(config.load_from).is_file():
         raise InputError(f"the checkpoint {config.load_from} does not exist")
+    randomness = config.get("randomness", {})
+    if continued and randomness.get("seed") is None:
+        # MMEngine restores the seed only after the sampler has taken a new one.
+        seed = read_checkpoint(Path(continued)).get("meta", {}).get("seed")
+        config.randomness = {**randomness, "seed": seed}
     runner = TrainingRunner.from_cfg(config)
+    if len(set(all_gather_object(continued and Path(continued).name))) > 1:
+        raise InputError(
+            "the processes would resume from different checkpoints; all machines must share the "
+            "work folder"
+        )
     runner.train()
     return runner

@@ -9,6 +9,7 @@ import torch
 from tiny_crtracker import on_the_cpu, tiny_config, write_scene
 
 from mmcrmot.engine.runner import run_test
+from mmcrmot.engine.training import run_training
 from mmcrmot.models.weights import read_checkpoint
 
 TOOLS = Path(__file__).parents[2] / "tools"
@@ -24,6 +25,9 @@ from mmcrmot.registry import HOOKS
 class Recorder(Hook):
     def after_train(self, runner):
         torch.save(runner.model.module.state_dict(), f"rank{runner.rank}.pth")
+
+    def after_test_iter(self, runner, **_):
+        Path(f"tested{runner.rank}").touch()
 
     def after_test_epoch(self, runner, metrics):
         runner.message_hub.update_scalar("test/rank", float(runner.rank))
@@ -44,7 +48,7 @@ def dump_with_recorder(config, folder):
     type(config)(config.to_dict() | recorded).dump(folder / "config.py")
 
 
-def launch(folder, script, *arguments):
+def launch(folder, script, *arguments, fails=False):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -59,7 +63,8 @@ def launch(folder, script, *arguments):
     done = subprocess.run(
         command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600
     )
-    assert done.returncode == 0, done.stderr[-3000:]
+    assert bool(done.returncode) == fails, done.stderr[-3000:]
+    return done.stderr
 
 
 def test_two_processes_train_and_test_like_one(tmp_path):
@@ -91,6 +96,7 @@ def test_two_processes_train_and_test_like_one(tmp_path):
 
 def test_a_process_without_a_scene_waits_for_the_others(tmp_path):
     config = tiny_config(tmp_path, write_scene(tmp_path / "hall", frames=3))
+    config.test_dataloader.sampler = dict(type="DefaultSampler", shuffle=False)  # which pads
     dump_with_recorder(config, tmp_path)
     launch(tmp_path, "dist_test.sh", "config.py", config.load_from, 2, "--show-dir", "shown")
     (report,) = tmp_path.glob("run/2*/2*.json")
@@ -98,3 +104,14 @@ def test_a_process_without_a_scene_waits_for_the_others(tmp_path):
     assert "paper/hall/CVRIDF1" in scores and scores["rank"] == 0
     assert len(list(tmp_path.glob("shown/hall/queries/*/*.mp4"))) == 3
     assert int((tmp_path / "days1.txt").read_text()) >= 1
+    assert [path.name for path in tmp_path.glob("tested*")] == ["tested0"]
+
+
+def test_processes_that_see_different_checkpoints_are_refused(tmp_path):
+    config = tiny_config(tmp_path, write_scene(tmp_path / "hall", frames=4), epochs=1)
+    config.work_dir = str(tmp_path / "machine0")
+    run_training(config)
+    config.work_dir, config.env_cfg.dist_cfg.timeout = "machine{{$RANK:0}}", 60
+    config.dump(tmp_path / "config.py")
+    errors = launch(tmp_path, "dist_train.sh", "config.py", 2, "--resume", fails=True)
+    assert "must share the work folder" in errors

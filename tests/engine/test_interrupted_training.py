@@ -55,6 +55,13 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_checkpoints(tmp_path):
         assert found == whole, sorted(files)
 
 
+def test_runs_that_start_in_one_second_each_keep_their_best_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.strftime", lambda *_: "20000101_000000")
+    for name in ("first", "second"):
+        run_training(validated_line_config(tmp_path / name))
+        assert "best_toy_error_epoch_3.pth" in weights_in(tmp_path / name)
+
+
 def test_resuming_elsewhere_leaves_the_first_runs_checkpoints_alone(tmp_path):
     config = validated_line_config(tmp_path / "first")
     config.train_cfg.max_epochs, config.param_scheduler[0].end = 2, 3

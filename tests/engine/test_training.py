@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import toy
@@ -45,6 +46,16 @@ def finished(tmp_path_factory, scene):
 
 def checkpoint_of(config, name="epoch_3.pth"):
     return Path(config.work_dir, name)
+
+
+@on_the_cpu()
+def test_a_run_without_a_seed_resumes_with_the_one_that_it_drew(tmp_path, scene):
+    config = tiny_config(tmp_path, scene)
+    config.randomness = dict(seed=None)
+    whole = run_training(config).model.state_dict()
+    config.resume, config.work_dir = str(checkpoint_of(config, "epoch_1.pth")), str(tmp_path / "b")
+    np.random.seed(1)  # MMEngine draws a missing seed from here
+    torch.testing.assert_close(run_training(config).model.state_dict(), whole, rtol=0, atol=0)
 
 
 @on_the_cpu()
