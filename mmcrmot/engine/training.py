@@ -14,7 +14,7 @@ from mmcrmot.engine.runner import IsolatedRunner
 from mmcrmot.engine.step_hooks import FiniteLossHook, StepSeedHook
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import atomic_path
-from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, load_weights, read_checkpoint
+from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, read_checkpoint, set_weights
 
 
 class TrainingRunner(IsolatedRunner):
@@ -47,7 +47,7 @@ class TrainingRunner(IsolatedRunner):
             self._check_resumable(filename, checkpoint)
             checkpoint["meta"].pop("config", None)  # MMEngine would run this text as a program
         model = self.model.module if is_model_wrapper(self.model) else self.model
-        load_weights(model, Path(filename))
+        set_weights(model, checkpoint, Path(filename))
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         self._has_loaded = True
         self.logger.info(f"Loaded {filename}")

@@ -41,7 +41,11 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 def load_weights(model: torch.nn.Module, path: Path) -> None:
     """Load a checkpoint that has every weight of the model, and no other."""
-    checkpoint = read_checkpoint(path)
+    set_weights(model, read_checkpoint(path), path)
+
+
+def set_weights(model: torch.nn.Module, checkpoint: dict[str, Any], path: Path) -> None:
+    """As `load_weights`, for a checkpoint that has been read from `path` already."""
     weights = checkpoint.get("state_dict", checkpoint)
     try:
         missing, unexpected = model.load_state_dict(weights, strict=False)
