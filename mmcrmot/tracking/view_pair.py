@@ -1,5 +1,6 @@
 """Whether geometry relates two views, or only seems to."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -98,22 +99,21 @@ class ViewPair:
         if lead > max(self._lead, _MIN_LEAD):
             self.alignment, self._lead, self._rest = alignment, lead, None
 
-    @property
-    def _decoys(self) -> list[Pairing]:
+    def _best_decoy(self, align: Callable[[Pairing], Alignment]) -> float:
         first, second = self._pairing.first, self._pairing.second
         backwards = second.retimed(second.instants.min() + second.instants.max() - second.instants)
-        return [Pairing(first, v) for v in (second.mirrored(), backwards.mirrored(), backwards)]
+        decoys = (second.mirrored(), backwards.mirrored(), backwards)
+        return max(align(Pairing(first, decoy)).matches.odds.sum() for decoy in decoys)
 
     @cached_property
     def _fixed_chance(self) -> float:
-        return max(align_fixed(decoy, 0).matches.odds.sum() for decoy in self._decoys)
+        return self._best_decoy(lambda decoy: align_fixed(decoy, 0))
 
     @cached_property
     def _shifted_chance(self) -> float:
         """The true fit may shift its clock too. This costs more, so only close calls get it."""
-        fits = (align_fixed(decoy, self._max_offset) for decoy in self._decoys)
-        return max(fit.matches.odds.sum() for fit in fits)
+        return self._best_decoy(lambda decoy: align_fixed(decoy, self._max_offset))
 
     @cached_property
     def _moving_chance(self) -> float:
-        return max(align_moving(decoy).matches.odds.sum() for decoy in self._decoys)
+        return self._best_decoy(align_moving)
