@@ -45,7 +45,8 @@ class IsolatedRunner(Runner):
 
     def __init__(self, *args: Any, experiment_name: str | None = None, **options: Any) -> None:
         # Runs of one name and second would share MMEngine's logs and best score.
-        name = f"{experiment_name or 'run'}_{next(_RUN_NUMBERS)}"
+        source = Path(options["cfg"].filename or "run")
+        name = f"{experiment_name or source.stem}_{next(_RUN_NUMBERS)}"
         super().__init__(*args, **options | {"experiment_name": name})
 
     def dump_config(self) -> None:

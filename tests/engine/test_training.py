@@ -90,7 +90,8 @@ def test_the_script_resumes_the_latest_checkpoint(tmp_path, scene):
     )
     _, errors = script.communicate()
     assert script.returncode == 0, errors  # a fresh start would refuse this folder
-    assert read_checkpoint(checkpoint_of(config, "epoch_2.pth"))["meta"]["iter"] == 6
+    meta = read_checkpoint(checkpoint_of(config, "epoch_2.pth"))["meta"]
+    assert meta["iter"] == 6 and meta["experiment_name"].startswith("own_")
 
 
 def test_a_checkpoint_loads_without_its_dataset(finished):
