@@ -89,7 +89,7 @@ class Endpoint:
         try:
             choices = json.loads(content)["choices"]
             return (choices[0]["message"]["content"] or "").strip() if choices else ""
-        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        except AttributeError, LookupError, RecursionError, TypeError, ValueError:
             raise self._refusal("did not answer with a chat completion", content) from None
 
     def _refusal(self, problem: str, content: bytes) -> InputError:

@@ -42,7 +42,7 @@ class Export:
         """Whether a sentence means every box of its ids."""
         return len(query.tracks) == np.isin(self.tracks.ids, query.tracks.ids).sum()
 
-    def keeping(self, test: Callable[[Query], object], reason: str) -> "Export":
+    def keeping(self, test: Callable[[Query], object], reason: str) -> Export:
         kept = [query for query in self.queries if test(query)]
         if left := [query.text for query in self.queries if query not in kept]:
             message = f"left out {len(left)} sentences, such as {left[0]!r}: {reason}"

@@ -64,11 +64,11 @@ class Mention:
     gender: str | None = None
     age: str | None = None
     negated: bool = False
-    alternatives: tuple["Mention", ...] = ()
+    alternatives: tuple[Mention, ...] = ()
     words: str = field(default="", compare=False)
 
     @property
-    def options(self) -> tuple["Mention", ...]:
+    def options(self) -> tuple[Mention, ...]:
         """This mention and its alternatives, each as a plain statement."""
         return (replace(self, negated=False, alternatives=()), *self.alternatives)
 

@@ -52,7 +52,7 @@ class Scheme:
         self._check()
 
     @classmethod
-    def from_settings(cls, settings: Any, origin: object) -> "Scheme":
+    def from_settings(cls, settings: Any, origin: object) -> Scheme:
         """`origin` names the file in errors."""
         try:
             return cls(**settings)

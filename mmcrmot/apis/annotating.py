@@ -44,13 +44,13 @@ class TrackedScene:
     index: Index | None = None
 
     @classmethod
-    def of_files(cls, folder: Path, views: Sequence[str], fps: float | None) -> "TrackedScene":
+    def of_files(cls, folder: Path, views: Sequence[str], fps: float | None) -> TrackedScene:
         """From the user's own `viewK.txt` files."""
         scene = open_scene(views, fps)
         return cls(scene, list(map(view_digest, scene.views)), _read_tracks(folder, scene))
 
     @classmethod
-    def of_run(cls, folder: Path, fps: float | None) -> "TrackedScene":
+    def of_run(cls, folder: Path, fps: float | None) -> TrackedScene:
         """From the output of `track`, whose track files may have been corrected since."""
         run = ResultsFolder(folder)
         if not (views := run.summary().get("views")):

@@ -105,7 +105,7 @@ def run(args: argparse.Namespace) -> None:
     print("\n  ".join(map(printable, summary.split("\n"))))
 
 
-def _attributes(work: "Workspace", args: argparse.Namespace) -> str:
+def _attributes(work: Workspace, args: argparse.Namespace) -> str:
     """Propose each identity's clothes and items, in attributes.csv."""
     from mmcrmot.apis.annotating import TrackedScene, propose_attributes
     from mmcrmot.config import DEFAULT_CONFIG
@@ -123,7 +123,7 @@ def _attributes(work: "Workspace", args: argparse.Namespace) -> str:
     )
 
 
-def _descriptions(work: "Workspace", args: argparse.Namespace) -> str:
+def _descriptions(work: Workspace, args: argparse.Namespace) -> str:
     """Combine the attributes into sentences, in descriptions.csv."""
     from mmcrmot.annotation.steps import write_descriptions
 
@@ -135,7 +135,7 @@ def _descriptions(work: "Workspace", args: argparse.Namespace) -> str:
     return f"{count} descriptions{advice}\n{work.descriptions}"
 
 
-def _paraphrases(work: "Workspace", args: argparse.Namespace) -> str:
+def _paraphrases(work: Workspace, args: argparse.Namespace) -> str:
     """Have a language model reword the sentences, in paraphrases.csv. Optional."""
     from mmcrmot.annotation.steps import write_paraphrases
 
@@ -143,7 +143,7 @@ def _paraphrases(work: "Workspace", args: argparse.Namespace) -> str:
     return f"{kept} of {asked} rewrites are new and keep the meaning\n{work.paraphrases}"
 
 
-def _language_model(args: argparse.Namespace) -> "LanguageModel":
+def _language_model(args: argparse.Namespace) -> LanguageModel:
     if args.endpoint is not None:
         from mmcrmot.annotation.endpoint import Endpoint
 
@@ -154,7 +154,7 @@ def _language_model(args: argparse.Namespace) -> "LanguageModel":
     return LocalLanguageModel(args.model, choose_device(args.device))
 
 
-def _export(work: "Workspace", args: argparse.Namespace) -> str:
+def _export(work: Workspace, args: argparse.Namespace) -> str:
     """Write the scene as a dataset, with its statistics."""
     from mmcrmot.annotation.steps import export_scene
 

@@ -17,7 +17,7 @@ _MAX_LISTED = 12
 
 
 @cache
-def inferencer_class() -> type["CRMOTInferencer"]:
+def inferencer_class() -> type[CRMOTInferencer]:
     """Importing PyTorch makes many objects that last as long as the command. Searching them for
     garbage, while importing and again at exit, would take over a second."""
     gc.disable()
@@ -49,7 +49,7 @@ def given_sentences(args: argparse.Namespace) -> list[str]:
     return list(dict.fromkeys(check_sentences(args.text + from_files)))
 
 
-def print_answers(result: "SceneResult", out_dir: Path) -> None:
+def print_answers(result: SceneResult, out_dir: Path) -> None:
     from mmcrmot.io.results import MOSAIC, ResultsFolder
 
     def location(folder: Path) -> str:

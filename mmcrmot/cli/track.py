@@ -64,6 +64,6 @@ def _parse_options(pairs: list[str]) -> dict:
     parsed = argparse.Namespace()
     try:
         DictAction([], "options")(None, parsed, pairs)
-    except (ValueError, AssertionError):
+    except ValueError, AssertionError:
         raise InputError(f"--cfg-options takes KEY=VALUE pairs, not {' '.join(pairs)}") from None
     return parsed.options

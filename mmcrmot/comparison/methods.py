@@ -47,7 +47,7 @@ class SavedResults:
     folder: Path
 
 
-def load_test_set(config: str, options: Mapping[str, Any]) -> list["LabelledScene"]:
+def load_test_set(config: str, options: Mapping[str, Any]) -> list[LabelledScene]:
     """The scenes of a config's `test_dataloader`."""
     settings = (load_config(config, options).get("test_dataloader") or {}).get("dataset")
     if not settings:
@@ -59,7 +59,7 @@ def load_test_set(config: str, options: Mapping[str, Any]) -> list["LabelledScen
         raise InputError(f"cannot build the test set: {error}") from error
 
 
-def is_online(model: "ReferringTracker") -> bool:
+def is_online(model: ReferringTracker) -> bool:
     """Whether the model and all its stages declare that they read no future frame."""
     kinds = (Scheduler, Associator, CropPicker, Selector)
     stages = [part for part in vars(model).values() if isinstance(part, kinds)]

@@ -23,7 +23,7 @@ class Outcome:
     folder: Path
     score: SceneScore
     hota: HotaScore | None
-    measured: "Measurement | None"
+    measured: Measurement | None
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class LabelledScene:
         last = max(view.last_frame for view in self.scene.views)
         return f"{self.name} (frames {first} to {last})"
 
-    def clip(self, first: int, last: int) -> "LabelledScene":
+    def clip(self, first: int, last: int) -> LabelledScene:
         """Frames `first` to `last` of every view, with their labels."""
 
         def within(tracks: Tracks) -> Tracks:

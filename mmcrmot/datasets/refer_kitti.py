@@ -135,7 +135,7 @@ def _read_expression(path: Path) -> tuple[str, set[tuple[int, int]]]:
         text, label = content["sentence"], content["label"].items()
         meant = {(int(image) + 1, int(name)) for image, names in label for name in names}
         readable = text.strip() and all(isinstance(names, list) for _, names in label)
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+    except AttributeError, KeyError, OverflowError, TypeError, ValueError:
         readable = False
     if not readable:
         raise InputError(f'{path}: expected {{"sentence": "...", "label": {{"0": [1, 2], ...}}}}')

@@ -33,7 +33,7 @@ class HotaScore:
     iou: np.ndarray
 
     @classmethod
-    def pool(cls, scores: Iterable["HotaScore"]) -> "HotaScore":
+    def pool(cls, scores: Iterable[HotaScore]) -> HotaScore:
         return cls(*sum(map(np.array, map(astuple, scores)), np.zeros((7, len(ALPHAS)))))
 
     def per_alpha(self) -> dict[str, np.ndarray]:

@@ -30,7 +30,7 @@ class Overlaps:
     predicted_rows: np.ndarray
     iou: np.ndarray
 
-    def __getitem__(self, pairs: np.ndarray) -> "Overlaps":
+    def __getitem__(self, pairs: np.ndarray) -> Overlaps:
         return Overlaps(self.true_rows[pairs], self.predicted_rows[pairs], self.iou[pairs])
 
 

@@ -48,7 +48,7 @@ def _answer_folders(run: Path) -> dict[str, Path]:
     try:
         entries = read_json(path)["queries"]
         folders = {sentence_key(entry["text"]): run / entry["folder"] for entry in entries}
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise InputError(f"{path} must list queries, each with a text and a folder") from None
     for folder in folders.values():
         if ".." in folder.parts[len(run.parts) :] or not folder.is_relative_to(run):

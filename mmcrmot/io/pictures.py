@@ -21,6 +21,6 @@ def as_rate(rate: float | str | Fraction, origin: str) -> Fraction:
     try:
         if Fraction(1, 3600) <= Fraction(rate) <= 10_000:
             return Fraction(rate).limit_denominator(10_000)
-    except (ValueError, OverflowError, ZeroDivisionError):
+    except ValueError, OverflowError, ZeroDivisionError:
         pass
     raise InputError(f"{origin} is {rate}; a frame rate is a number from 1/3600 to 10000")

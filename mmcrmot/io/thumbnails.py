@@ -73,7 +73,7 @@ class ThumbnailStore:
                 if database.execute("SELECT key FROM made").fetchone() != (self._key,):
                     return None
                 found = {n: list(map(Thumbnail._make, database.execute(query, (n,)))) for n in ids}
-        except (sqlite3.Error, UnicodeDecodeError):
+        except sqlite3.Error, UnicodeDecodeError:
             return None
         kinds = {tuple(map(type, picture)) for pictures in found.values() for picture in pictures}
         return found if kinds <= {(int, int, bytes)} else None

@@ -31,7 +31,7 @@ class Orientation:
     mirror_y: bool = False
 
     @classmethod
-    def of(cls, frame: av.VideoFrame) -> "Orientation":
+    def of(cls, frame: av.VideoFrame) -> Orientation:
         matrix = frame.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls()
@@ -130,7 +130,7 @@ def read_packets(container: InputContainer, *streams: av.VideoStream) -> Iterato
                 return  # half a packet, which would cost the decoder the frames that it holds
             if packet.size:
                 yield packet
-    except (av.InvalidDataError, av.EOFError):
+    except av.InvalidDataError, av.EOFError:
         return
 
 

@@ -30,7 +30,7 @@ def model_folder(name: str, weights: bool = True) -> Path:
         cached = Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
         if any(cached.glob(_WEIGHTS if weights else "*.json")):
             return cached
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass  # not cached, or only in part
     try:
         return Path(snapshot_download(name, allow_patterns=files))

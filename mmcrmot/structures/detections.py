@@ -48,7 +48,7 @@ class Detections:
         confident: ArrayLike = True,
         uids: ArrayLike = -1,
         embeddings: dict[str, np.ndarray] | None = None,
-    ) -> "Detections":
+    ) -> Detections:
         """Make detections from lists or arrays; a single value is repeated for every box."""
         corners = np.asarray(boxes, np.float32).reshape(-1, 4)
 
@@ -66,7 +66,7 @@ class Detections:
         )
 
     @classmethod
-    def concat(cls, parts: Iterable["Detections"]) -> "Detections":
+    def concat(cls, parts: Iterable[Detections]) -> Detections:
         filled = [part.columns() for part in parts if len(part)]
         if not filled:
             return cls.build([], [], [])
@@ -75,7 +75,7 @@ class Detections:
         )
 
     @classmethod
-    def from_columns(cls, columns: dict[str, np.ndarray]) -> "Detections":
+    def from_columns(cls, columns: dict[str, np.ndarray]) -> Detections:
         embeddings = {
             name.removeprefix(_EMBEDDING): rows
             for name, rows in columns.items()
@@ -101,11 +101,11 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, rows: Any) -> "Detections":
+    def __getitem__(self, rows: Any) -> Detections:
         """The rows chosen by a mask, an array of positions or a slice."""
         return self.from_columns({name: values[rows] for name, values in self.columns().items()})
 
-    def in_view(self, view: int) -> "Detections":
+    def in_view(self, view: int) -> Detections:
         return self[self.views == view]
 
 

@@ -57,7 +57,7 @@ class View:
     def times_of(self, frames: np.ndarray | int) -> np.ndarray:
         return self.times[frames - self.first_frame]
 
-    def clip(self, first: int, last: int) -> "View":
+    def clip(self, first: int, last: int) -> View:
         """Frames `first` to `last`, inclusive. They keep their numbers and times."""
         kept = slice(max(first - self.first_frame, 0), max(last - self.first_frame + 1, 0))
         if not len(self.timestamps[kept]):
@@ -163,7 +163,7 @@ class Scene:
                 frames[index] = view.first_frame + position
         return Step(tick, float(self.tick_times[tick]), frames)
 
-    def clip(self, first: int, last: int) -> "Scene":
+    def clip(self, first: int, last: int) -> Scene:
         """Frames `first` to `last` of every view."""
         return Scene(tuple(view.clip(first, last) for view in self.views))
 

@@ -46,7 +46,7 @@ class Tracks:
         boxes: ArrayLike,
         scores: ArrayLike = 1.0,
         sources: ArrayLike = NO_SOURCE,
-    ) -> "Tracks":
+    ) -> Tracks:
         """Make tracks from lists or arrays; a single value is repeated for every box."""
         corners = np.asarray(boxes, np.float64).reshape(-1, 4)
 
@@ -63,11 +63,11 @@ class Tracks:
         )
 
     @classmethod
-    def empty(cls) -> "Tracks":
+    def empty(cls) -> Tracks:
         return cls.build([], [], [], [])
 
     @classmethod
-    def concat(cls, parts: Iterable["Tracks"]) -> "Tracks":
+    def concat(cls, parts: Iterable[Tracks]) -> Tracks:
         columns = [part.columns().values() for part in (cls.empty(), *parts)]
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
@@ -77,16 +77,16 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: Any) -> "Tracks":
+    def __getitem__(self, rows: Any) -> Tracks:
         """The rows chosen by a mask, an array of positions or a slice."""
         return Tracks(*(column[rows] for column in self.columns().values()))
 
-    def in_view(self, view: int) -> "Tracks":
+    def in_view(self, view: int) -> Tracks:
         return self[self.views == view]
 
-    def of_ids(self, ids: Iterable[int]) -> "Tracks":
+    def of_ids(self, ids: Iterable[int]) -> Tracks:
         return self[np.isin(self.ids, list(ids))]
 
-    def sorted(self) -> "Tracks":
+    def sorted(self) -> Tracks:
         """Ordered by view, then frame, then id."""
         return self[np.lexsort((self.ids, self.frames, self.views))]

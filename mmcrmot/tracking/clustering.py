@@ -17,18 +17,18 @@ class Links:
     odds: np.ndarray
 
     @classmethod
-    def concat(cls, parts: list["Links"]) -> "Links":
+    def concat(cls, parts: list[Links]) -> Links:
         empty = np.empty(0, np.int64)
         columns = [(empty, empty, np.empty(0)), *((p.first, p.second, p.odds) for p in parts)]
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
-    def between(self, labels: np.ndarray) -> "Links":
+    def between(self, labels: np.ndarray) -> Links:
         """The summed odds between the groups that the items belong to, each pair once."""
         low, high = np.sort([labels[self.first], labels[self.second]], axis=0)
         apart = low != high
         return Links(low[apart], high[apart], self.odds[apart]).summed()
 
-    def summed(self) -> "Links":
+    def summed(self) -> Links:
         """Each ordered pair once."""
         count = self.second.max(initial=0) + 1
         keys, of_link = np.unique(self.first * count + self.second, return_inverse=True)

@@ -78,7 +78,7 @@ class Footprints:
         points["lag"] = offsets * BEAT
         return points, real & (entries >= 0)[..., None]
 
-    def retimed(self, instants: np.ndarray) -> "Footprints":
+    def retimed(self, instants: np.ndarray) -> Footprints:
         """With a new instant for each entry. Those outside the scene are dropped."""
         order = np.lexsort((instants, self.tracks))
         kept = order[(instants[order] >= 0) & (instants[order] < self.length)]
@@ -90,11 +90,11 @@ class Footprints:
             instants=instants[kept],
         )
 
-    def during(self, instants: np.ndarray) -> "Footprints":
+    def during(self, instants: np.ndarray) -> Footprints:
         """Only the entries at the instants of a mask."""
         return self.retimed(np.where(instants[self.instants], self.instants, -1))
 
-    def mirrored(self) -> "Footprints":
+    def mirrored(self) -> Footprints:
         points = self.points.copy()
         points["place"] = -points["place"].conj()
         return replace(self, points=points)

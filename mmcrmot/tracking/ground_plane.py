@@ -28,7 +28,7 @@ class GroundPlane:
     trust: float
 
     @classmethod
-    def fit(cls, boxes: np.ndarray, width: int, height: int) -> "GroundPlane":
+    def fit(cls, boxes: np.ndarray, width: int, height: int) -> GroundPlane:
         """From (N, 4) boxes of whole people."""
         frame = np.array([width, height])
         if not len(boxes):

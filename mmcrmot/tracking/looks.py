@@ -63,7 +63,7 @@ class LookOdds:
     slope: float = 0.0
 
     @classmethod
-    def fit(cls, same: np.ndarray, different: np.ndarray) -> "LookOdds":
+    def fit(cls, same: np.ndarray, different: np.ndarray) -> LookOdds:
         if not len(same):
             return cls()
         near = float(np.median(same))

@@ -55,7 +55,7 @@ class Sightings:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, rows: Any) -> "Sightings":
+    def __getitem__(self, rows: Any) -> Sightings:
         return Sightings(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     @property

@@ -112,6 +112,6 @@ def _code_points(path: str) -> frozenset[int]:
 
     try:
         font = FT2Font(path)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return frozenset()
     return frozenset(font.get_charmap() if font.scalable else ())

@@ -84,7 +84,7 @@ class YuvSurface:
     matrix: Colorspace
 
     @classmethod
-    def over(cls, frame: av.VideoFrame, matrix: Colorspace) -> "YuvSurface":
+    def over(cls, frame: av.VideoFrame, matrix: Colorspace) -> YuvSurface:
         """A surface that shares the memory of a yuv420p frame."""
         planes = (
             np.asarray(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
@@ -99,7 +99,7 @@ class YuvSurface:
         size: tuple[int, int],
         matrix: Colorspace,
         converter: VideoReformatter,
-    ) -> "YuvSurface":
+    ) -> YuvSurface:
         """Any frame at an even size. It may share the frame's memory."""
         converted = converter.reformat(
             frame,
@@ -112,7 +112,7 @@ class YuvSurface:
         return cls.over(converted, matrix)
 
     @classmethod
-    def from_rgb(cls, pixels: np.ndarray, matrix: Colorspace) -> "YuvSurface":
+    def from_rgb(cls, pixels: np.ndarray, matrix: Colorspace) -> YuvSurface:
         frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
         return cls.convert(frame, (frame.width, frame.height), matrix, VideoReformatter())
 
@@ -120,7 +120,7 @@ class YuvSurface:
     def size(self) -> tuple[int, int]:
         return self.planes[0].shape[1], self.planes[0].shape[0]
 
-    def region(self, left: int, top: int, right: int, bottom: int) -> "YuvSurface":
+    def region(self, left: int, top: int, right: int, bottom: int) -> YuvSurface:
         """A part, sharing its memory."""
         luma, *chroma = self.planes
         halves = (plane[top // 2 : bottom // 2, left // 2 : right // 2] for plane in chroma)
@@ -140,11 +140,11 @@ class YuvSurface:
     def stamp(self, left: int, top: int, tag: Tag) -> None:
         self.paste(left, top, _yuv_tag(tag, self.matrix))
 
-    def paste(self, left: int, top: int, other: "YuvSurface") -> None:
+    def paste(self, left: int, top: int, other: YuvSurface) -> None:
         for plane, source, step in zip(self.planes, other.planes, (1, 2, 2), strict=True):
             _paste(plane, left // step, top // step, source)
 
-    def dimmed(self) -> "YuvSurface":
+    def dimmed(self) -> YuvSurface:
         """A dark grey copy."""
         luma, *chroma = self.planes
         return YuvSurface((luma // 4 + 12, *(np.full_like(c, 128) for c in chroma)), self.matrix)

@@ -28,14 +28,14 @@ class Collage:
     tiles: np.ndarray
 
     @classmethod
-    def of_frame(cls, width: int, height: int, scale: float) -> "Collage":
+    def of_frame(cls, width: int, height: int, scale: float) -> Collage:
         """The whole frame, stretched a little to fill whole cells."""
         across, down = (max(round(side * scale / STRIDE), 1) * STRIDE for side in (width, height))
         window, tile = np.array([[[0, 0, width, height]], [[0, 0, across, down]]])
         return cls((across, down), window, tile)
 
     @classmethod
-    def of_windows(cls, windows: np.ndarray, scales: np.ndarray) -> "Collage":
+    def of_windows(cls, windows: np.ndarray, scales: np.ndarray) -> Collage:
         """At least one window, packed on shelves into as small an input as that allows."""
         sizes = np.ceil(box_sizes(windows) * scales[:, None]).astype(int)
         narrowest = _whole_cells(sizes[:, 0].max())

@@ -25,8 +25,8 @@ class LossSetup:
     """
 
     channels: int
-    dataset: "SceneFrames"
-    detector: "CenterNetDetector"
+    dataset: SceneFrames
+    detector: CenterNetDetector
     scorer: Scorer
 
 

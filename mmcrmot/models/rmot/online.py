@@ -34,7 +34,7 @@ class ViewTracker:
     """Holds each sentence's track queries in one view. The sentences never affect each other."""
 
     def __init__(
-        self, network: "RMOTNetwork", life_cycle: LifeCycle, batches: Sequence["Sentences"]
+        self, network: RMOTNetwork, life_cycle: LifeCycle, batches: Sequence[Sentences]
     ) -> None:
         self.network = network
         self.life_cycle = life_cycle

@@ -35,9 +35,7 @@ class Queries:
     remembered: Tensor
 
     @classmethod
-    def fresh(
-        cls, positions: Tensor, contents: Tensor, references: Tensor, slots: int
-    ) -> "Queries":
+    def fresh(cls, positions: Tensor, contents: Tensor, references: Tensor, slots: int) -> Queries:
         """Queries that follow nothing yet."""
         count, width = contents.shape
         return cls(
@@ -52,11 +50,11 @@ class Queries:
         )
 
     @classmethod
-    def concat(cls, parts: Sequence["Queries"]) -> "Queries":
+    def concat(cls, parts: Sequence[Queries]) -> Queries:
         return cls(*map(torch.cat, zip(*map(_columns, parts), strict=True)))
 
     @classmethod
-    def pad(cls, parts: Sequence["Queries"]) -> tuple["Queries", Tensor]:
+    def pad(cls, parts: Sequence[Queries]) -> tuple[Queries, Tensor]:
         """A batch of several sentences' queries, and the (B, N) mask of its padding."""
         columns = zip(*map(_columns, parts), strict=True)
         batch = cls(*(pad_sequence(list(column), batch_first=True) for column in columns))
@@ -66,7 +64,7 @@ class Queries:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: Any) -> "Queries":
+    def __getitem__(self, rows: Any) -> Queries:
         return Queries(*(column[rows] for column in _columns(self)))
 
 
@@ -94,7 +92,7 @@ class Prediction:
     def corners(self) -> Tensor:
         return to_corners(self.boxes)
 
-    def __getitem__(self, rows: Any) -> "Prediction":
+    def __getitem__(self, rows: Any) -> Prediction:
         return Prediction(*(column[rows] for column in _columns(self)))
 
 

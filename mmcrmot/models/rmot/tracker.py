@@ -119,7 +119,7 @@ class EndToEndTracker(ReferringTracker):
         all_reduce(count, "mean")
         return {name: total / count.clamp(min=1) for name, total in sums.items()}
 
-    def frame_losses(self, clip: Tensor, sample: ClipSample) -> Iterator["FrameLoss"]:
+    def frame_losses(self, clip: Tensor, sample: ClipSample) -> Iterator[FrameLoss]:
         """Track through a normalised (T, 3, H, W) clip, with gradients that cross frames."""
         sentence = self.network.text_encoder([sample.text])
         objects = sample.gt_instances
@@ -136,7 +136,7 @@ class EndToEndTracker(ReferringTracker):
             if not last:
                 tracks = self.network.interaction(*self.propagation(loss.queries, output.final))
 
-    def _encode(self, image: Tensor, sentence: "Sentences") -> "Memory":
+    def _encode(self, image: Tensor, sentence: Sentences) -> Memory:
         return self.network.encoder(self.network.features(image), sentence)
 
     def track(self, sample: SceneSample) -> SceneResult:

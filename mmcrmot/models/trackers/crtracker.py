@@ -63,7 +63,7 @@ class CRTracker(TwoStageTracker):
             raise InputError(f"the selector's threshold is a number or {_LEARNED}, not {threshold}")
         self.register_load_state_dict_pre_hook(_fit_criterion_weights)
 
-    def prepare_training(self, dataset: "SceneFrames") -> None:
+    def prepare_training(self, dataset: SceneFrames) -> None:
         """Build the losses, whose classifiers have the dataset's classes."""
         losses = {}
         for name, head in self.detector.reid_heads.items():
