@@ -92,6 +92,8 @@ class Index:
                 "first_frame": view.first_frame,
                 "offset": view.offset,
                 "images": view.images,
+                "stream": view.stream,
+                "turn": view.turn,
             }
             for view, digest in zip(scene.views, digests, strict=True)
         ]
@@ -140,6 +142,8 @@ class Index:
                     tuple(view["images"]),
                     int(view["first_frame"]),
                     float(view["offset"]),
+                    stream=None if view.get("stream") is None else int(view["stream"]),
+                    turn=int(view.get("turn", 0)),
                 )
                 for number, view in enumerate(self.manifest()["views"])
             ]

@@ -3,7 +3,6 @@
 import itertools
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 import av
 import numpy as np
@@ -11,6 +10,7 @@ from av.container import InputContainer
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.video_index import decode, index_video, open_container, read_packets
+from mmcrmot.structures import View
 
 # A seek empties the decoder's pipeline, which costs about as much as decoding this many frames.
 _SEEK_COST = 12
@@ -22,9 +22,9 @@ class VideoDecoder:
     Positions count the file's frames from 0, in display order.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.index = index_video(path)
+    def __init__(self, view: View) -> None:
+        self.path = view.source
+        self.index = index_video(view.source)
         self._container: InputContainer | None = None
         self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
         self._latest: tuple[int, av.VideoFrame] | None = None

@@ -1,21 +1,17 @@
 """Open videos and image folders as views, and read their frames."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
 
-import av
-import numpy as np
-from av.video.reformatter import VideoReformatter
-
-from mmcrmot.errors import InputError
-from mmcrmot.io.image_folder import open_image_folder, read_image
+from mmcrmot.io.frames import FrameReader, read_frames
+from mmcrmot.io.image_folder import open_image_folder
 from mmcrmot.io.pictures import as_rate
-from mmcrmot.io.video_decoder import VideoDecoder
-from mmcrmot.io.video_index import Orientation, index_video, open_video
+from mmcrmot.io.video_index import open_video
 from mmcrmot.structures import Scene, View
 from mmcrmot.structures.scene import check_view_count
+
+__all__ = ["FrameReader", "open_scene", "open_view", "read_frames"]
 
 
 def open_view(source: str | Path, fps: float | Fraction | None = None) -> View:
@@ -33,79 +29,3 @@ def open_scene(sources: Sequence[str | Path], fps: float | Fraction | None = Non
     """Open each source as a view. They are taken to start at the same moment."""
     check_view_count(len(sources))
     return Scene(tuple(open_view(source, fps) for source in sources))
-
-
-def aspect_ratio(view: View) -> float:
-    """Width over height on a screen, which allows for video whose pixels are not square."""
-    if view.images:
-        return view.width / view.height
-    index = index_video(view.source)
-    stretch = 1 / index.pixel_aspect if index.orientation.transpose else index.pixel_aspect
-    return stretch * view.width / view.height
-
-
-class FrameReader:
-    """Reads any frame of a view, cheaply while the numbers increase.
-
-    A reader belongs to one thread of one process, so make it inside a data loader's worker.
-    """
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self._decoder = None if view.images else VideoDecoder(view.source)
-        self._converter = VideoReformatter()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._decoder:
-            self._decoder.close()
-
-    def read(self, number: int) -> np.ndarray:
-        """Upright RGB, (H, W, 3) uint8. The array is the caller's to keep or change."""
-        if self._decoder is None:
-            return self._read_image(number)
-        stored, orientation = self.read_stored(number)
-        # Naming the size keeps it constant in a stream that changes resolution.
-        width, height = orientation.size(self.view.width, self.view.height)
-        rgb = self._converter.reformat(stored, width, height, "rgb24")
-        pixels = rgb.to_ndarray()
-        return orientation.upright(pixels.copy() if rgb is stored else pixels)
-
-    def read_stored(self, number: int) -> tuple[av.VideoFrame, Orientation]:
-        """The picture in its own pixel format, not to be changed, and how to turn it upright."""
-        if self._decoder is None:
-            return av.VideoFrame.from_ndarray(self._read_image(number), "rgb24"), Orientation()
-        self._check(number)
-        if number > self._decoder.index.length:
-            raise InputError(f"{self.view.source} has become shorter since it was opened")
-        return self._decoder.read(number - 1), self._decoder.index.orientation
-
-    def _read_image(self, number: int) -> np.ndarray:
-        self._check(number)
-        view = self.view
-        path = view.source / view.images[number - view.first_frame]
-        image = read_image(path)
-        if image.shape[:2] != (view.height, view.width):
-            raise InputError(
-                f"{path} is {image.shape[1]}x{image.shape[0]}, but the other frames of its view "
-                f"are {view.width}x{view.height}"
-            )
-        return image
-
-    def _check(self, number: int) -> None:
-        view = self.view
-        if not view.first_frame <= number <= view.last_frame:
-            raise InputError(
-                f"{view.source} has frames {view.first_frame} to {view.last_frame}, not {number}"
-            )
-
-
-def read_frames(view: View, numbers: Iterable[int]) -> Iterator[np.ndarray]:
-    """Stream upright RGB frames, (H, W, 3) uint8, for increasing frame numbers."""
-    with FrameReader(view) as reader:
-        yield from map(reader.read, numbers)

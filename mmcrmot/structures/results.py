@@ -15,6 +15,9 @@ class Answer:
         identities: how well each returned id fits the sentence, best first.
         near_misses: the same for the best of the ids that were left out.
         scores: the mean score of every id that was scored, if the model scores everyone.
+        read_as: what was understood; the same string for sentences that are read alike.
+        unchecked: the sentence's words that nothing checks.
+        refusal: why nobody is returned, if the sentence itself is the cause.
     """
 
     text: str
@@ -22,14 +25,22 @@ class Answer:
     identities: dict[int, float]
     near_misses: dict[int, float] = field(default_factory=dict)
     scores: dict[int, float] = field(default_factory=dict)
+    read_as: str = ""
+    unchecked: tuple[str, ...] = ()
+    refusal: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class SceneResult:
-    """Everyone's tracks, and an answer for each sentence."""
+    """Everyone's tracks, and an answer for each sentence.
+
+    Attributes:
+        turns: by view, the quarter turns anticlockwise that stood a sideways camera upright.
+    """
 
     tracks: Tracks
     answers: list[Answer]
+    turns: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,8 @@ class View:
         first_frame: number of the frame at `timestamps[0]`. A video's frames count from 1.
         offset: seconds added to the timestamps to get the scene's time.
         clipped_from: the source's first and last frame, if `clip` made this view.
+        stream: FFmpeg's number of the chosen video track, in a file that has several.
+        turn: quarter turns, anticlockwise, that stand the people of a sideways camera upright.
     """
 
     source: Path
@@ -36,6 +38,8 @@ class View:
     first_frame: int = 1
     offset: float = 0.0
     clipped_from: tuple[int, int] | None = None
+    stream: int | None = None
+    turn: int = 0
 
     def __len__(self) -> int:
         return len(self.timestamps)
