@@ -15,8 +15,8 @@ from mmcrmot.annotation.proposals import propose
 from mmcrmot.annotation.scheme import Facts, Scheme
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.config import load_config
-from mmcrmot.engine.building import choose_device
 from mmcrmot.engine.crops import best_crops
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.engine.reporting import find_thumbnails
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.index import Index, view_digest

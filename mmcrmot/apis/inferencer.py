@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mmcrmot.config import DEFAULT_CONFIG, load_config
-from mmcrmot.engine.building import build_model, choose_device, model_of_recipe, recipe_of
+from mmcrmot.engine.building import build_model, model_of_recipe, recipe_of
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.engine.publishing import write_videos
 from mmcrmot.engine.reporting import write_report
 from mmcrmot.errors import InputError, InputWarning

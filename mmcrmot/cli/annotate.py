@@ -148,7 +148,7 @@ def _language_model(args: argparse.Namespace) -> LanguageModel:
         from mmcrmot.annotation.endpoint import Endpoint
 
         return Endpoint(args.endpoint, args.model, args.timeout)
-    from mmcrmot.engine.building import choose_device
+    from mmcrmot.engine.devices import choose_device
     from mmcrmot.models.language_model import LocalLanguageModel
 
     return LocalLanguageModel(args.model, choose_device(args.device))

@@ -14,7 +14,8 @@ from mmcrmot.comparison.measuring import measure, read_measurement
 from mmcrmot.comparison.methods import Method, SavedResults
 from mmcrmot.comparison.rows import Outcome, Row, method_rows
 from mmcrmot.datasets.base import LabelledScene
-from mmcrmot.engine.building import build_model, choose_device, recipe_of
+from mmcrmot.engine.building import build_model, recipe_of
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation.cross_view import check_protocol
 from mmcrmot.evaluation.hota import HotaScore, scene_hota

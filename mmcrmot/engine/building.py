@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import torch
 from mmengine import Config, DefaultScope
 
 from mmcrmot.errors import InputError
@@ -16,19 +15,6 @@ from mmcrmot.registry import MODELS
 
 # The arguments that take a hub model's name or its folder.
 _HUB_NAME_KEYS = ("model", "tokenizer")
-
-
-def choose_device(name: str | None) -> torch.device:
-    """The named device; by default CUDA if there is one."""
-    try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-    except RuntimeError:
-        raise InputError(f"unknown device {name!r}; use cpu, cuda or cuda:N") from None
-    if device.type != "cpu":
-        present = getattr(torch.accelerator.current_accelerator(check_available=True), "type", None)
-        if device.type != present or (device.index or 0) >= torch.accelerator.device_count():
-            raise InputError(f"this machine has no device {name}; use --device cpu")
-    return device
 
 
 def build_model(settings: dict, checkpoint: Path | None) -> ReferringTracker:

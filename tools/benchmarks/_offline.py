@@ -16,7 +16,7 @@ import torch
 import transformers
 from crtracker import PEOPLE, still_scene
 
-from mmcrmot.engine.building import choose_device
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.io.mot import write_tracks
 from mmcrmot.models.hub import quiet_transformers
 from mmcrmot.structures import Scene, Tracks

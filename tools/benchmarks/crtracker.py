@@ -26,7 +26,7 @@ from torchvision.ops import deform_conv2d
 
 from mmcrmot.annotation import Attributes, AttributeSchema
 from mmcrmot.config import load_config
-from mmcrmot.engine.building import choose_device
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.io.views import open_scene, read_frames
 from mmcrmot.models.layers.deform_conv import TAPS, DeformConv
 from mmcrmot.models.scorers.aptm_scorer import MAX_TOKENS

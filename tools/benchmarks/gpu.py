@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from _offline import add_device_argument
 
-from mmcrmot.engine.building import choose_device
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.terminal import short_errors
 
 ROOT = Path(__file__).resolve().parents[2]

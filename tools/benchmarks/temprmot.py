@@ -17,7 +17,7 @@ import torch
 from PIL import Image
 
 from mmcrmot.config import load_config
-from mmcrmot.engine.building import choose_device
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.io.views import open_scene, read_frames
 from mmcrmot.models.rmot.attention import DeformableAttention, MultiScaleDeformableAttention
 from mmcrmot.models.rmot.layers import BoxHead
