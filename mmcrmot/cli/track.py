@@ -35,13 +35,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a MOTChallenge detection file per view, in place of the detector",
     )
     parser.add_argument("--fps", type=float, metavar="RATE", help="frame rate of image folders")
+    parser.add_argument(
+        "--rate",
+        nargs="+",
+        action="extend",
+        type=float,
+        metavar="FPS",
+        help="the true frame rate of each view, or of all; re-times a video such as a time-lapse",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     from mmcrmot.io.views import open_scene
 
     # Checked before torch is imported, so that a typing error shows at once.
-    texts, scene = given_sentences(args), open_scene(args.views, args.fps)
+    texts, scene = given_sentences(args), open_scene(args.views, args.fps, args.rate)
 
     from mmcrmot.config import DEFAULT_CONFIG
     from mmcrmot.progress import show_progress
