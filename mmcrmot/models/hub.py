@@ -1,4 +1,4 @@
-"""Pretrained models, by their name on the Hugging Face Hub or from a folder."""
+"""Pretrained models, by their name on the Hugging Face Hub or from a folder, loaded as data."""
 
 import hashlib
 import json
@@ -8,37 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import path_digest
+from mmcrmot.models.data_only import check_data_only
+from mmcrmot.models.hub_cache import is_at_hand as is_at_hand
+from mmcrmot.models.hub_cache import is_in_cache
+from mmcrmot.models.hub_cache import model_folder as model_folder
+from mmcrmot.models.hub_cache import without_pins as without_pins
 from mmcrmot.models.images import Normaliser
-
-# Safetensors weights, configs and vocabularies. Pickled weights are never fetched.
-_SETTINGS, _WEIGHTS = ["*.json", "*.jinja", "*.model", "*.txt"], "*.safetensors"
-
-
-@cache
-def model_folder(name: str, weights: bool = True) -> Path:
-    """Where a model's files are. The network is used only if they are not in the cache."""
-    if (folder := Path(name).expanduser()).is_dir():
-        return folder.absolute()
-    from huggingface_hub import snapshot_download
-
-    files = [*_SETTINGS, _WEIGHTS] if weights else _SETTINGS
-    try:
-        cached = Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
-        if any(cached.glob(_WEIGHTS if weights else "*.json")):
-            return cached
-    except OSError, ValueError:
-        pass  # not cached, or only in part
-    try:
-        return Path(snapshot_download(name, allow_patterns=files))
-    except Exception as error:  # the hub passes on whatever its HTTP library raises
-        raise InputError(
-            f"cannot get the model {name}: it is not a folder, not cached, and the download "
-            f"failed ({type(error).__name__}); check the name and the network"
-        ) from error
 
 
 @cache
@@ -48,6 +25,19 @@ def model_fingerprint(name: str) -> str:
     if folder.parent.name == "snapshots":  # named after its commit, so there is no need to read it
         return hashlib.sha256(folder.name.encode()).hexdigest()
     return path_digest(folder)
+
+
+def cache_key(name: str) -> str:
+    """Names what is derived from a model. A folder cannot take another model's key by its name."""
+    folder = model_folder(name)
+    return model_fingerprint(name) if is_in_cache(folder) else path_digest(folder)
+
+
+def model_file(name: str, file: str) -> Path:
+    """One of the model's files, for readers other than transformers."""
+    if not (path := model_folder(name) / file).is_file():
+        raise InputError(f"the model {name} lacks its {file}")
+    return path
 
 
 @contextmanager
@@ -68,23 +58,33 @@ def quiet_transformers() -> Iterator[None]:
 
 def load_pretrained(kind: Any, name: str, **options: Any) -> Any:
     """`kind.from_pretrained` for a tokenizer, processor or config. No weights are fetched."""
-    return _from_folder(kind, name, model_folder(name, weights=False), **options)
+    loaded = _from_folder(kind, name, model_folder(name, weights=False), **options)
+    # Without its files a tokenizer loads all the same, and reads every word as unknown.
+    if hasattr(loaded, "get_vocab") and loaded.get_vocab().keys() <= {*loaded.all_special_tokens}:
+        raise InputError(f"the model {name} lacks its vocabulary, such as a tokenizer.json")
+    return loaded
 
 
 def _from_folder(kind: Any, name: str, folder: Path, **options: Any) -> Any:
     try:
+        check_data_only(name, folder)
         with quiet_transformers():
-            return kind.from_pretrained(folder, **options)
-    except (OSError, SafetensorError, ValueError) as error:
-        cause = str(error).strip().splitlines()[0]
+            return kind.from_pretrained(
+                folder, trust_remote_code=False, local_files_only=True, **options
+            )
+    except InputError:
+        raise
+    except Exception as error:  # the files decide what transformers raises
+        cause = str(error).strip().partition("\n")[0]
+        if "trust_remote_code" in str(error):
+            cause = "it needs code of its own, which is never run"
         raise InputError(f"cannot load {name} as {kind.__name__}: {cause}") from error
 
 
 def load_network(kind: Any, name: str, **options: Any) -> Any:
-    """A frozen transformers model, all of whose weights come from the files."""
-    network, report = _from_folder(
-        kind, name, model_folder(name), output_loading_info=True, **options
-    )
+    """A frozen transformers model, all of whose weights come from its safetensors files."""
+    options |= {"use_safetensors": True, "use_kernels": False, "output_loading_info": True}
+    network, report = _from_folder(kind, name, model_folder(name), **options)
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{name} lacks weights that {kind.__name__} needs, such as {missing[0]}")
     return network.eval().requires_grad_(False)
@@ -92,13 +92,12 @@ def load_network(kind: Any, name: str, **options: Any) -> Any:
 
 def load_normaliser(name: str) -> Normaliser:
     """The pixel scaling of a transformers or timm image model."""
-    folder = model_folder(name)
-    if (path := folder / "preprocessor_config.json").exists():
+    if (path := model_folder(name) / "preprocessor_config.json").is_file():
         settings = json.loads(path.read_bytes())
         if not settings.get("do_normalize", True):
             return Normaliser((0, 0, 0), (1, 1, 1))
         return Normaliser(settings["image_mean"], settings["image_std"])
-    settings = json.loads((folder / "config.json").read_bytes()).get("pretrained_cfg")
+    settings = json.loads(model_file(name, "config.json").read_bytes()).get("pretrained_cfg")
     if settings is None:
         raise InputError(f"{name} has no preprocessor_config.json to say how to scale its input")
     return Normaliser(settings["mean"], settings["std"])

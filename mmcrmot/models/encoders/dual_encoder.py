@@ -79,10 +79,11 @@ class DualEncoder(Stage):
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        folder = hub.model_folder(self.model)
+        vocabulary = hub.model_file(self.model, "tokenizer.json")
+        settings = hub.model_file(self.model, "tokenizer_config.json")
         try:
-            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            pad = json.loads((folder / "tokenizer_config.json").read_bytes())["pad_token"]
+            tokenizer = Tokenizer.from_file(str(vocabulary))
+            pad = json.loads(settings.read_bytes())["pad_token"]
         except Exception as error:  # tokenizers raises nothing narrower
             raise InputError(
                 f"{self.model} needs a tokenizer.json, and a pad_token in its tokenizer_config.json"
@@ -152,7 +153,7 @@ class DualEncoder(Stage):
 
     def encode_fixed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """`encode_texts` for the library's own phrase lists, cached on disk across runs."""
-        arithmetic = hub.model_fingerprint(self.model) + self.backend.tag(self.device)
+        arithmetic = hub.cache_key(self.model) + self.backend.tag(self.device)
         path = cache_dir() / "phrases" / f"{value_digest(arithmetic, texts)}.npy"
         if not path.exists():
             with atomic_path(path) as partial, partial.open("wb") as file:

@@ -52,7 +52,7 @@ class OpenVINOBackend(TorchBackend):
     def load(self, network: Network, device: torch.device) -> Forward:
         if not _serves(device):
             return super().load(network, device)
-        key = value_digest(hub.model_fingerprint(network.model), network.part, self.tag(device))
+        key = value_digest(hub.cache_key(network.model), network.part, self.tag(device))
         path = cache_dir() / "openvino" / f"{key}.xml"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from mmcrmot.paths import cache_dir
 
 def model_settings(model: str) -> dict[str, Any]:
     """Its config as plain data, with the defaults that config.json leaves out."""
-    path = cache_dir() / "settings" / f"{hub.model_fingerprint(model)}.json"
+    path = cache_dir() / "settings" / f"{hub.cache_key(model)}.json"
     if not path.exists():
         from transformers import AutoConfig
 
