@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mmengine.dataset import Compose
 from torch.utils.data import Dataset
 
-from mmcrmot.datasets.frame_cache import as_image_folder
+from mmcrmot.datasets.frame_cache import FrameCache
 from mmcrmot.datasets.frames import Draw
 from mmcrmot.errors import InputError
-from mmcrmot.io.views import read_frames
-from mmcrmot.paths import cache_dir
 from mmcrmot.registry import DATASETS, TRANSFORMS
-from mmcrmot.structures import Query, Tracks, View
+from mmcrmot.structures import Query, Tracks
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +20,13 @@ class _Video:
     """One view of a scene, with its own rows in order of frame, and the scene's sentences."""
 
     index: int
-    view: View
+    frames: FrameCache
     tracks: Tracks
     queries: list[Query]
 
     def clip_starts(self, length: int) -> np.ndarray:
-        frames = np.arange(self.view.first_frame, self.view.last_frame + 1)
+        view = self.frames.view
+        frames = np.arange(view.first_frame, view.last_frame + 1)
         labelled = np.intersect1d(frames, self.tracks.frames)
         ends = labelled[length - 1 :]
         starts = labelled[: len(ends)]
@@ -49,7 +47,7 @@ class SceneClips(Dataset):
     Args:
         dataset: config of the scenes.
         pipeline: configs of the transforms.
-        frame_cache: where the frames of videos are saved; by default in the user's cache folder.
+        frame_cache: where the frames of videos are saved. A training run gives `<work_dir>/frames`.
     """
 
     def __init__(
@@ -65,14 +63,13 @@ class SceneClips(Dataset):
         self.pipeline = Compose([TRANSFORMS.build(step) for step in pipeline])
         scenes = DATASETS.build(dataset).labelled_scenes()
         self.metainfo = {"scenes": [item.title for item in scenes]}
-        cache = Path(frame_cache) if frame_cache else cache_dir() / "frames"
         self._clips: list[tuple[_Video, int]] = []
         for item in scenes:
             if not item.labels.queries:
                 raise InputError(f"the scene {item.name} has no sentence to train on; add some")
             for index, view in enumerate(item.scene.views):
                 tracks = item.labels.tracks.in_view(index).sorted()
-                video = _Video(index, as_image_folder(view, cache), tracks, item.labels.queries)
+                video = _Video(index, FrameCache(view, frame_cache), tracks, item.labels.queries)
                 self._clips += [(video, start) for start in video.clip_starts(clip_length).tolist()]
         if not self._clips:
             raise InputError(
@@ -95,7 +92,7 @@ class SceneClips(Dataset):
         same = (rows.frames[:, None] == meant.frames) & (rows.ids[:, None] == meant.ids)
         return self.pipeline(
             {
-                "imgs": list(read_frames(video.view, range(start, end))),
+                "imgs": video.frames.read(range(start, end)),
                 "text": query.text,
                 "rng": rng,
                 "gt_bboxes": rows.boxes,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +9,11 @@ from mmengine.dataset import Compose
 from torch.utils.data import Dataset
 
 from mmcrmot.datasets.base import LabelledScene
-from mmcrmot.datasets.frame_cache import as_image_folder
+from mmcrmot.datasets.frame_cache import FrameCache
 from mmcrmot.datasets.people import number_people
 from mmcrmot.errors import InputError
-from mmcrmot.io.views import FrameReader
-from mmcrmot.paths import cache_dir
 from mmcrmot.registry import DATASETS, TRANSFORMS
-from mmcrmot.structures import Tracks, View
+from mmcrmot.structures import Tracks
 from mmcrmot.structures.boxes import intersection_areas
 from mmcrmot.structures.tracks import group_rows
 
@@ -41,7 +38,7 @@ class SceneFrames(Dataset):
         pipeline: configs of the transforms.
         compact_ids: give classes only to the ids that occur. Otherwise every number from 1 to a
             scene's largest id has one, as in the CRTracker release.
-        frame_cache: where the frames of videos are saved; by default in the user's cache folder.
+        frame_cache: where the frames of videos are saved. A training run gives `<work_dir>/frames`.
 
     Attributes:
         boxes: (N, 4) all labelled boxes.
@@ -69,18 +66,17 @@ class SceneFrames(Dataset):
             "view_identities": self.people.num_view_identities,
         }
 
-        cache = Path(frame_cache) if frame_cache else cache_dir() / "frames"
-        self._frames: list[tuple[View, int]] = []
+        self._frames: list[tuple[FrameCache, int]] = []
         self._ignored: dict[int, np.ndarray] = {}
         self.moments: list[list[int]] = []
-        self.box_frames = np.concatenate([self._add_scene(item, cache) for item in scenes])
+        self.box_frames = np.concatenate([self._add_scene(item, frame_cache) for item in scenes])
 
-    def _add_scene(self, item: LabelledScene, cache: Path) -> np.ndarray:
+    def _add_scene(self, item: LabelledScene, cache: str | None) -> np.ndarray:
         """Append the scene's frames, and return the item that holds each of its boxes."""
         origins = []  # for each view, the item that its frame 0 would be
         for view in item.scene.views:
             origins.append(len(self._frames) - view.first_frame)
-            images = as_image_folder(view, cache)
+            images = FrameCache(view, cache)
             self._frames += [(images, view.first_frame + offset) for offset in range(len(view))]
         for tick in range(item.scene.num_ticks):
             frames = item.scene.step_at(tick).frames
@@ -94,9 +90,8 @@ class SceneFrames(Dataset):
         return len(self._frames)
 
     def read_image(self, index: int) -> np.ndarray:
-        view, number = self._frames[index]
-        with FrameReader(view) as reader:
-            return reader.read(number)
+        images, number = self._frames[index]
+        return images.read([number])[0]
 
     def rows_of(self, index: int) -> np.ndarray:
         """The rows of the boxes of one frame."""

@@ -1,5 +1,6 @@
 """Training on MMEngine's runner, with checkpoints that are whole, versioned and safe to load."""
 
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,15 @@ from mmcrmot.engine.step_hooks import FiniteLossHook, StepSeedHook
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import atomic_path
 from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, read_checkpoint, set_weights
+from mmcrmot.registry import DATASETS
 
 
 class TrainingRunner(IsolatedRunner):
     """A model that has `prepare_training(dataset)` is shown its training set before it trains."""
+
+    def build_dataloader(self, dataloader: Any, *args: Any, **options: Any) -> Any:
+        dataloader = _with_frame_cache(dataloader, Path(self.work_dir, "frames"))
+        return super().build_dataloader(dataloader, *args, **options)
 
     def wrap_model(self, model_wrapper_cfg: Any, model: Any) -> Any:
         # Before wrapping, because distributed training must know every parameter.
@@ -68,6 +74,20 @@ class TrainingRunner(IsolatedRunner):
         meta = (meta or {}) | {FORMAT_KEY: FORMAT_VERSION}
         with atomic_path(Path(out_dir, filename)) as partial:
             super().save_checkpoint(out_dir, partial.name, *args, meta=meta, **options)
+
+
+def _with_frame_cache(node: Any, folder: Path) -> Any:
+    """The config, with `folder` for each dataset in it that saves frames and names no folder."""
+    if isinstance(node, list):
+        return [_with_frame_cache(child, folder) for child in node]
+    if not isinstance(node, dict):
+        return node
+    node = type(node)({key: _with_frame_cache(value, folder) for key, value in node.items()})
+    kind = node.get("type")
+    kind = DATASETS.get(kind) if isinstance(kind, str) else kind
+    if isinstance(kind, type) and "frame_cache" in signature(kind).parameters:
+        node["frame_cache"] = node.get("frame_cache") or str(folder)
+    return node
 
 
 def use_mixed_precision(config: Config) -> None:

@@ -71,9 +71,10 @@ def test_the_guides_recipe_trains_a_model_from_videos_alone(videos, config, tmp_
     guide = (ROOT / "docs/annotation.md").read_text("utf-8")
     recipe = re.search(r"```bash\n(.*?)```", guide, re.S)[1].replace("\\\n", "")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     for number, video in enumerate(videos, 1):
         shutil.copy(video, f"cam{number}.mp4")
-    options = {"train_dataloader.dataset.frame_cache": "frames", "train_dataloader.batch_size": 20}
+    options = {"train_dataloader.batch_size": 20}
     tiny_config(tmp_path, "scenes", epochs=4, options=options).dump("tiny.py")
     for line in recipe.replace("crtracker_small", "tiny.py").splitlines():
         program, *words = shlex.split(line, comments=True) or [None]
@@ -83,6 +84,7 @@ def test_the_guides_recipe_trains_a_model_from_videos_alone(videos, config, tmp_
         elif program:
             untrained = {"track", "attributes"} & set(words) and "--config" not in words
             run(*words, *(["--config", config] if untrained else []))
+    assert list(Path("trained/frames").glob("*/*.jpg")) and not list(Path("cache").rglob("*.jpg"))
     queries = json.loads(Path("scenes/hall/queries.json").read_text())
     ids = {query["text"]: query["ids"] for query in queries}
     assert len(ids["A person wearing a red coat."]) == 1

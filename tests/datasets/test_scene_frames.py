@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from damage import DAMAGES
 from media import number_of, numbered_frames, write_video
 from PIL import Image
 from tiny_crtracker import COLOURS, SIZE, write_scene
@@ -59,10 +60,14 @@ def test_video_frames_are_saved_once_and_keep_their_numbers(tmp_path):
     assert [len(dataset[index]["gt_rows"]) for index in range(4)] == [0, 1, 0, 0]
     assert dataset.people.num_identities == 1
 
-    saved = {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/*/*")}
+    saved = {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/*/*.jpg")}
     frames_of(tmp_path / "scene", **options)
     assert len(saved) == 4
-    assert saved == {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/*/*")}
+    assert saved == {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/*/*.jpg")}
+    wanted = [dataset[index]["img"] for index in range(4)]
+    for damage, path in zip(DAMAGES, saved, strict=False):
+        damage(path)
+    np.testing.assert_array_equal([dataset[index]["img"] for index in range(4)], wanted)
     write_video(tmp_path / "scene/view1.mp4", numbered_frames(13)[1:])
     assert number_of(frames_of(tmp_path / "scene", **options)[0]["img"]) == 6
 

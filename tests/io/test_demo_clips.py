@@ -4,6 +4,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from damage import DAMAGES
 
 from mmcrmot.errors import InputError
 from mmcrmot.io import demo_clips
@@ -45,6 +46,11 @@ def test_two_runs_at_once_share_one_download_which_is_cached(wheel, monkeypatch)
         first, second = pool.map(lambda _: fetch_demo_clips(), range(2))
     assert first == second == fetch_demo_clips()
     assert [clip.read_bytes() for clip in first] == CONTENTS
+
+
+def test_a_damaged_clip_is_fetched_again(wheel):
+    DAMAGES[0](fetch_demo_clips()[2])
+    assert [clip.read_bytes() for clip in fetch_demo_clips()] == CONTENTS
 
 
 def test_a_wheel_with_another_hash_is_refused(wheel, tmp_path):

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 import torch
+from damage import DAMAGES
 from tiny_hub import write_detr, write_siglip
 from transformers import AutoImageProcessor, AutoModel, AutoModelForObjectDetection, AutoTokenizer
 
@@ -116,6 +117,24 @@ def test_int8_vectors_are_close_and_repeatable(siglip, cache):
 
 
 @needs_openvino
+def test_a_damaged_file_in_the_cache_is_made_again(tmp_path, cache):
+    model = write_siglip(tmp_path / "model", width=8)
+
+    def run():
+        encoder = DualEncoder(model, FLOAT)
+        return [encoder.encode_texts(TEXTS), encoder.encode_fixed_texts(TEXTS)]
+
+    wanted = run()
+    files = [path for path in sorted(cache.glob("*/*")) if path.suffix != ".lock"]
+    assert {path.suffix for path in files} == {".xml", ".bin", ".npy", ".json", ".crc32"}
+    for turn, path in enumerate(files):
+        DAMAGES[turn % len(DAMAGES)](path)
+        damaged = path.read_bytes()
+        np.testing.assert_array_equal(run(), wanted)
+        assert path.read_bytes() != damaged
+
+
+@needs_openvino
 def test_the_largest_integer_products_do_not_saturate(detr):
     class Sum(torch.nn.Conv2d):
         def forward(self, features):
@@ -139,15 +158,6 @@ def test_a_network_that_traces_wrongly_is_refused(detr, cache):
         OpenVINOBackend().load(network_of(KeepsItsFirstBranch(), detr, samples), CPU)
     assert "computes something else" in str(refusal.value.__cause__)
     assert not list(cache.glob("openvino/*.xml"))
-
-
-@needs_openvino
-def test_a_damaged_conversion_is_named(detr, cache):
-    boxes(detr, FLOAT)
-    (path,) = cache.glob("openvino/*.xml")
-    path.write_text("<net")
-    with pytest.raises(InputError, match=path.name):
-        boxes(detr, FLOAT)
 
 
 @needs_openvino
@@ -216,7 +226,7 @@ def test_two_first_runs_at_once_and_a_warm_one_tell_nobody(detr, siglip, cache, 
     assert warm["loaded"] == []
     assert not list(home.iterdir())
     kept = sorted(path.suffix for path in (cache / "openvino").iterdir() if path.suffix != ".lock")
-    assert kept == [".bin"] * 3 + [".xml"] * 3
+    assert kept == [".bin"] * 3 + [".crc32"] * 3 + [".xml"] * 3
 
 
 @pytest.mark.cuda

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.atomic import atomic_path
+from mmcrmot.io.cache import ensure_cached
 from mmcrmot.io.digests import value_digest
 from mmcrmot.models import hub
 from mmcrmot.models.images import resize
@@ -155,7 +155,5 @@ class DualEncoder(Stage):
         """`encode_texts` for the library's own phrase lists, cached on disk across runs."""
         arithmetic = hub.cache_key(self.model) + self.backend.tag(self.device)
         path = cache_dir() / "phrases" / f"{value_digest(arithmetic, texts)}.npy"
-        if not path.exists():
-            with atomic_path(path) as partial, partial.open("wb") as file:
-                np.save(file, self.encode_texts(texts))
+        ensure_cached([path], lambda folder: np.save(folder / path.name, self.encode_texts(texts)))
         return np.load(path)

@@ -1,20 +1,17 @@
 """Networks converted once for OpenVINO, and kept in the cache."""
 
-import shutil
 import warnings
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.atomic import atomic_path
+from mmcrmot.io.cache import ensure_cached
 from mmcrmot.io.digests import value_digest
 from mmcrmot.models import hub
 from mmcrmot.models.runtime.base import Forward, Network
@@ -54,17 +51,16 @@ class OpenVINOBackend(TorchBackend):
             return super().load(network, device)
         key = value_digest(hub.cache_key(network.model), network.part, self.tag(device))
         path = cache_dir() / "openvino" / f"{key}.xml"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_suffix(".lock")):
-                if not path.exists():  # another run may have made it meanwhile
-                    with progress(f"Converting {network.model}, once", 1, "network") as advance:
-                        _save(self._convert(network), path)
-                        advance(1)
-        try:
-            return _compile(path)
-        except RuntimeError as error:
-            raise InputError(f"{path} cannot be loaded; delete it and run again") from error
+
+        def make(folder: Path) -> None:
+            from mmcrmot.compat.quiet_openvino import ov
+
+            with progress(f"Converting {network.model}, once", 1, "network") as advance:
+                ov.save_model(self._convert(network), folder / path.name, compress_to_fp16=False)
+                advance(1)
+
+        ensure_cached([path, path.with_suffix(".bin")], make)
+        return _compile(path)
 
     def _convert(self, network: Network) -> Any:
         from mmcrmot.models.runtime.quantisation import quantise
@@ -118,16 +114,6 @@ def _check(graph: Any, module: torch.nn.Module, batch: np.ndarray) -> None:
     for got, wanted in zip(_compile(graph)(batch), module(torch.from_numpy(batch)), strict=True):
         if not np.median(np.abs(got - wanted.numpy())) <= 0.01 * wanted.abs().median():
             raise ValueError("the converted network computes something else")
-
-
-def _save(graph: Any, path: Path) -> None:
-    from mmcrmot.compat.quiet_openvino import ov
-
-    with TemporaryDirectory(dir=path.parent) as folder:
-        ov.save_model(graph, Path(folder, path.name), compress_to_fp16=False)
-        for file in (path.with_suffix(".bin"), path):  # the .xml says that both are whole
-            with atomic_path(file) as partial:
-                shutil.move(Path(folder, file.name), partial)
 
 
 @cache

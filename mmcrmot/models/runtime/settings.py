@@ -1,9 +1,10 @@
 """A model's settings, without the seconds that importing transformers' models takes."""
 
 import json
+from pathlib import Path
 from typing import Any
 
-from mmcrmot.io.atomic import write_text
+from mmcrmot.io.cache import ensure_cached
 from mmcrmot.models import hub
 from mmcrmot.paths import cache_dir
 
@@ -11,8 +12,11 @@ from mmcrmot.paths import cache_dir
 def model_settings(model: str) -> dict[str, Any]:
     """Its config as plain data, with the defaults that config.json leaves out."""
     path = cache_dir() / "settings" / f"{hub.cache_key(model)}.json"
-    if not path.exists():
+
+    def make(folder: Path) -> None:
         from transformers import AutoConfig
 
-        write_text(path, hub.load_pretrained(AutoConfig, model).to_json_string(use_diff=False))
+        hub.load_pretrained(AutoConfig, model).to_json_file(folder / path.name, use_diff=False)
+
+    ensure_cached([path], make)
     return json.loads(path.read_bytes())
