@@ -9,6 +9,7 @@ from av.video.reformatter import VideoReformatter
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.image_folder import read_image
+from mmcrmot.io.tone_mapping import needs_tone_mapping, tone_mapped
 from mmcrmot.io.video_decoder import VideoDecoder
 from mmcrmot.io.video_index import Orientation
 from mmcrmot.structures import View
@@ -33,6 +34,7 @@ class FrameReader:
         self.view = view
         self._decoder = None if view.images else VideoDecoder(view)
         self._converter = VideoReformatter()
+        self._hdr_converter = VideoReformatter()
 
     def __enter__(self) -> Self:
         return self
@@ -55,14 +57,24 @@ class FrameReader:
         pixels = rgb.to_ndarray()
         return orientation.upright(pixels.copy() if rgb is stored else pixels)
 
-    def read_stored(self, number: int) -> tuple[av.VideoFrame, Orientation]:
-        """The picture in its own pixel format, not to be changed, and how to turn it upright."""
+    def read_stored(
+        self, number: int, size: tuple[int, int] | None = None
+    ) -> tuple[av.VideoFrame, Orientation]:
+        """The picture in any SDR pixel format, not to be changed, and how to turn it upright.
+
+        `size` is the upright width and height at which it will be shown. HDR is scaled to that
+        before it is tone-mapped, which saves time; other pictures keep their size.
+        """
         if self._decoder is None:
             return av.VideoFrame.from_ndarray(self._read_image(number), "rgb24"), Orientation()
         self._check(number)
         if number > self._decoder.index.length:
             raise InputError(f"{self.view.source} has become shorter since it was opened")
-        return self._decoder.read(number - 1), self._decoder.index.orientation
+        stored, orientation = self._decoder.read(number - 1), self._decoder.index.orientation
+        if needs_tone_mapping(stored):
+            size = size or (self.view.width, self.view.height)
+            stored = tone_mapped(stored, orientation.size(*size), self._hdr_converter)
+        return stored, orientation
 
     def _read_image(self, number: int) -> np.ndarray:
         self._check(number)
