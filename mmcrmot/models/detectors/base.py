@@ -26,6 +26,16 @@ class Detector(Stage, ABC):
         """One result per frame, in that frame's pixels. Frames may differ in size."""
 
 
+def checked_target(target: object) -> str:
+    """A config's `target`, which names one class."""
+    if not isinstance(target, str):
+        raise InputError(
+            f"the detector's target is the name of one class, such as person, not {target!r}; "
+            "track each class in a run of its own"
+        )
+    return target
+
+
 def class_index(target: str, classes: Mapping[int, str], model: str) -> int:
     """The number that a detector gives to the class called `target`."""
     numbers = {name.lower(): number for number, name in classes.items()}

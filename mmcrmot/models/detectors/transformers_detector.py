@@ -10,10 +10,11 @@ from torch import nn
 
 from mmcrmot.errors import InputError
 from mmcrmot.models import hub
-from mmcrmot.models.detectors.base import Detector, class_index
+from mmcrmot.models.detectors.base import Detector, checked_target, class_index
 from mmcrmot.models.detectors.collage import STRIDE, Collage
 from mmcrmot.models.detectors.detr_positions import CornerPositions
 from mmcrmot.models.detectors.focus import ChangeFocus
+from mmcrmot.models.detectors.magnifier import Magnifier
 from mmcrmot.models.runtime.base import Forward, Network, PixelModule
 from mmcrmot.models.runtime.samples import sample_pictures
 from mmcrmot.models.runtime.settings import model_settings
@@ -32,7 +33,7 @@ class TransformersDetector(Detector):
         model: a hub name or a folder.
         target: the class to track, by the model's name for it.
         input_pixels: frames are scaled to about this area, keeping their shape; small ones to as
-            little as half of it.
+            little as half of it. Where that makes people tiny, they get a closer look too.
         max_upscale: small frames are enlarged by no more than this.
         min_score: weaker boxes are dropped.
         confident_score: weaker boxes can continue a track but not start one.
@@ -56,7 +57,7 @@ class TransformersDetector(Detector):
     ) -> None:
         super().__init__()
         self.model = model
-        self.target = target
+        self.target = checked_target(target)
         self.input_pixels = input_pixels
         self.max_upscale = max_upscale
         self.min_score = min_score
@@ -64,6 +65,7 @@ class TransformersDetector(Detector):
         self.backend = build_backend(backend)
         self.focus: ChangeFocus | None = MODELS.build(focus) if focus else None
         self.canvas = [side // STRIDE * STRIDE for side in canvas or (0, 0)]
+        self._magnifier = Magnifier(input_pixels)
 
     def fingerprint(self) -> str:
         return hub.model_fingerprint(self.model) + self.backend.tag(self.device)
@@ -90,10 +92,22 @@ class TransformersDetector(Detector):
         return self.backend.load(network, self.device)
 
     def forget(self) -> None:
+        self._magnifier.forget()
         if self.focus:
             self.focus.forget()
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
+        return [
+            self._magnifier.refine(frame, found, self._scales(frame)[0], self._look_at)
+            for frame, found in zip(frames, self._overview(frames), strict=True)
+        ]
+
+    def glance(self, image: np.ndarray) -> Detections:
+        frame, (height, width) = Frame(0, 0, image), image.shape[:2]
+        scale = min(self._scales(frame)[0], (self.input_pixels / (width * height)) ** 0.5 / 2)
+        return self._look_at(frame, Collage.of_frame(width, height, scale))
+
+    def _overview(self, frames: Sequence[Frame]) -> list[Detections]:
         if self.focus and self.device.type == "cpu":
             return [self._detect_focused(frame, self.focus) for frame in frames]
         shapes = [frame.image.shape for frame in frames]
@@ -114,9 +128,12 @@ class TransformersDetector(Detector):
 
     def _detect_focused(self, frame: Frame, focus: ChangeFocus) -> Detections:
         collage = focus.plan(frame, *self._scales(frame))
-        found = self._look([frame], collage)[0] if collage else Detections.build([], [], [])
+        found = self._look_at(frame, collage) if collage else Detections.build([], [], [])
         focus.note(frame, found.boxes)
         return found
+
+    def _look_at(self, frame: Frame, collage: Collage) -> Detections:
+        return self._look([frame], collage)[0]
 
     def _look(self, frames: list[Frame], collage: Collage) -> list[Detections]:
         from torchvision.ops import nms

@@ -1,0 +1,146 @@
+"""Coarse-to-fine detection: a closer look at whoever is tiny once a large frame is shrunk."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from mmcrmot.models.detectors.collage import Collage
+from mmcrmot.models.detectors.windows import Whereabouts, changes, grown, merged, thumbnail
+from mmcrmot.structures import Detections, Frame
+from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
+
+_FAITHFUL_SCALE = 0.55  # an overview at this scale or more is left as it is
+_SEARCH_SCALE = 0.4  # down to this, an overview still gives a rough box for 80 pixels of person
+_SWEEP_SCALE = 0.5
+_SWEEP_EVERY = 16  # looks
+_SWEEP_OVERLAP = 64  # pixels of the frame
+_TINY = 56  # pixels of the overview
+_CLOSE_HEIGHT = 120  # pixels of a close look
+_MARGIN = 0.4  # of a box's longer side: it is rough, and its person may have moved
+_MIN_MARGIN = 16  # pixels of the frame
+_EDGE = 2  # pixels of the frame
+_REPEAT_IOU = 0.6
+
+Look = Callable[[Frame, Collage], Detections]
+
+
+@dataclass
+class _Memory:
+    """Of one view: where tiny and other people were, and its last picture, made small."""
+
+    tiny: Whereabouts = field(default_factory=Whereabouts)
+    large: Whereabouts = field(default_factory=Whereabouts)
+    picture: np.ndarray | None = None
+    looks_until_sweep: int = 0
+
+
+class Magnifier:
+    """Replaces an overview's tiny boxes by what a close look finds there, and where they were.
+
+    Where an overview could miss such people altogether, small changes get a close look too, and
+    now and then the frame is swept in tiles.
+
+    Args:
+        input_pixels: the area of an ordinary input. A tile has up to about twice that.
+    """
+
+    def __init__(self, input_pixels: int) -> None:
+        self.input_pixels = input_pixels
+        self._views: dict[int, _Memory] = defaultdict(_Memory)
+
+    def forget(self) -> None:
+        self._views.clear()
+
+    def refine(self, frame: Frame, overview: Detections, scale: float, look: Look) -> Detections:
+        """`overview` is what was found with the frame at `scale`."""
+        from torchvision.ops import nms
+
+        if scale >= _FAITHFUL_SCALE:
+            return overview
+        memory, limit = self._views[frame.view], _TINY / scale
+        is_tiny = _longer_sides(overview.boxes) < limit
+        large = overview[~is_tiny]
+        memory.large.note(large.boxes[large.confident])
+        places = np.concatenate([overview.boxes[is_tiny], memory.tiny.boxes])
+        if scale < _SEARCH_SCALE:
+            places = np.concatenate([places, *self._search(frame, memory, places, limit, look)])
+        close = Detections.concat(
+            _uncut(look(frame, collage), collage, frame) for collage in self._plan(frame, places)
+        )
+        memory.tiny.note(close.boxes[_longer_sides(close.boxes) < limit])
+        if not len(close):
+            return large
+        found = Detections.concat([close, large])
+        ranks = found.scores + (np.arange(len(found)) < len(close))  # close boxes are the better
+        return found[nms(torch.tensor(found.boxes), torch.tensor(ranks), _REPEAT_IOU).numpy()]
+
+    def _search(
+        self, frame: Frame, memory: _Memory, known: np.ndarray, limit: float, look: Look
+    ) -> Iterator[np.ndarray]:
+        """Boxes that may hold tiny people whom the overview has missed."""
+        previous, memory.picture = memory.picture, thumbnail(frame.image, _SWEEP_SCALE)
+        memory.looks_until_sweep -= 1
+        # A camera that shows only large people is near them.
+        if memory.looks_until_sweep <= 0 and (len(known) or not len(memory.large.boxes)):
+            memory.looks_until_sweep = _SWEEP_EVERY
+            whole = np.array([0, 0, *frame.image.shape[1::-1]])
+            for tile in self._tiles(whole, _SWEEP_SCALE, _SWEEP_OVERLAP):
+                boxes = look(frame, Collage.of_windows(tile[None], np.array([_SWEEP_SCALE]))).boxes
+                yield boxes[_longer_sides(boxes) < limit]
+        elif previous is not None and previous.shape == memory.picture.shape:
+            boxes = changes(previous, memory.picture, frame.image)
+            near_large = _around(memory.large.boxes, frame)
+            explained = intersection_areas(boxes[:, None], near_large[None]).any(1)
+            boxes = boxes[~explained & (_longer_sides(boxes) < limit)]
+            changed, occupied = (box_areas(_around(each, frame)).sum() for each in (boxes, known))
+            if changed < occupied + self.input_pixels:  # more is rain, or a camera that moves
+                yield boxes
+
+    def _plan(self, frame: Frame, places: np.ndarray) -> Iterator[Collage]:
+        """Inputs that together show each place whole."""
+        areas = _around(places, frame)
+        visible = (box_sizes(areas) > 0).all(1)
+        if not visible.any():
+            return
+        sides = _longer_sides(places[visible])
+        windows, owners = merged(areas[visible])
+        tiles, scales = [], []
+        for number, window in enumerate(windows):
+            own = sides[owners == number]
+            scale = _CLOSE_HEIGHT / max(own.min(), _CLOSE_HEIGHT)
+            parts = self._tiles(window, scale, own.max() + _MIN_MARGIN)
+            tiles += parts
+            scales += [scale] * len(parts)
+        boxes, zooms = np.array(tiles), np.array(scales)
+        inputs = np.cumsum(box_areas(boxes) * zooms**2) // self.input_pixels
+        for number in np.unique(inputs):
+            yield Collage.of_windows(boxes[inputs == number], zooms[inputs == number])
+
+    def _tiles(self, window: np.ndarray, scale: float, overlap: float) -> list[np.ndarray]:
+        """Equal parts of a window. Anything up to `overlap` long lies whole in one of them."""
+        longest = max((2 * self.input_pixels) ** 0.5 / scale, 2 * overlap)
+        spans = []
+        for start, end in window.reshape(2, 2).T:
+            count = max(int(np.ceil((end - start - overlap) / (longest - overlap))), 1)
+            cuts = np.linspace(start, end - overlap, count + 1)
+            spans.append(np.rint(np.c_[cuts[:-1], cuts[1:] + overlap]).astype(int))
+        return [np.c_[across, down].ravel() for down in spans[1] for across in spans[0]]
+
+
+def _longer_sides(boxes: np.ndarray) -> np.ndarray:
+    return box_sizes(boxes).max(1)
+
+
+def _around(boxes: np.ndarray, frame: Frame) -> np.ndarray:
+    return grown(boxes, np.maximum(_MARGIN * _longer_sides(boxes), _MIN_MARGIN), frame.image)
+
+
+def _uncut(found: Detections, collage: Collage, frame: Frame) -> Detections:
+    """Without the boxes that reach their window's edge, unless that is the frame's."""
+    inward = np.array([1, 1, -1, -1])
+    at_border = collage.windows == (0, 0, *frame.image.shape[1::-1])
+    clear = (found.boxes[:, None] - collage.windows[None]) * inward > _EDGE
+    return found[(clear | at_border).all(2).any(1)]
