@@ -1,9 +1,9 @@
 from itertools import combinations
 
-import cv2
 import numpy as np
 import pytest
 import toy
+from blobs import INPUTS
 from tiny_hub import write_detr
 
 from mmcrmot.apis import CRMOTInferencer
@@ -11,32 +11,8 @@ from mmcrmot.evaluation.matching import MATCH_IOU
 from mmcrmot.io.views import open_view, read_frames
 from mmcrmot.models.detectors.collage import Collage
 from mmcrmot.models.detectors.transformers_detector import TransformersDetector
-from mmcrmot.models.runtime.torch_backend import TorchBackend
-from mmcrmot.registry import MODELS
 from mmcrmot.structures import Frame
 from mmcrmot.structures.boxes import box_centres, box_iou, box_sizes, intersection_areas
-
-INPUTS = []
-
-
-@MODELS.register_module()
-class BlobBackend(TorchBackend):
-    """Answers as DETR would if people were patches of strong colour, and notes each input."""
-
-    def load(self, network, device):
-        def forward(images):
-            answers = zip(*map(answer, images), strict=True)
-            return [np.concatenate(output) for output in answers]
-
-        def answer(image):
-            INPUTS.append(image.size // 3)
-            coloured = (np.ptp(image, axis=2) > 90).astype(np.uint8)
-            left, top, width, height, _ = cv2.connectedComponentsWithStats(coloured)[2][1:].T
-            boxes = np.c_[left + width / 2, top + height / 2, width, height]
-            logits = np.tile([0.0, 9.0, 0.0], (1, len(boxes), 1))
-            return [logits, boxes[None] / (image.shape[1::-1] * 2)]
-
-        return forward
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 import torch
@@ -88,7 +89,7 @@ class Magnifier:
             memory.looks_until_sweep = _SWEEP_EVERY
             whole = np.array([0, 0, *frame.image.shape[1::-1]])
             for tile in self._tiles(whole, _SWEEP_SCALE, _SWEEP_OVERLAP):
-                boxes = look(frame, Collage.of_windows(tile[None], np.array([_SWEEP_SCALE]))).boxes
+                boxes = look(frame, tile).boxes
                 yield boxes[_longer_sides(boxes) < limit]
         elif previous is not None and previous.shape == memory.picture.shape:
             boxes = changes(previous, memory.picture, frame.image)
@@ -107,19 +108,20 @@ class Magnifier:
             return
         sides = _longer_sides(places[visible])
         windows, owners = merged(areas[visible])
-        tiles, scales = [], []
+        scales, fits = np.empty(len(windows)), np.empty(len(windows), bool)
         for number, window in enumerate(windows):
             own = sides[owners == number]
-            scale = _CLOSE_HEIGHT / max(own.min(), _CLOSE_HEIGHT)
-            parts = self._tiles(window, scale, own.max() + _MIN_MARGIN)
-            tiles += parts
-            scales += [scale] * len(parts)
-        boxes, zooms = np.array(tiles), np.array(scales)
-        inputs = np.cumsum(box_areas(boxes) * zooms**2) // self.input_pixels
-        for number in np.unique(inputs):
-            yield Collage.of_windows(boxes[inputs == number], zooms[inputs == number])
+            scales[number] = _CLOSE_HEIGHT / max(own.min(), _CLOSE_HEIGHT)
+            tiles = list(self._tiles(window, scales[number], own.max() + _MIN_MARGIN))
+            fits[number] = len(tiles) == 1
+            if not fits[number]:
+                yield from tiles
+        windows, scales = windows[fits], scales[fits]
+        inputs = np.cumsum(box_areas(windows) * scales**2) // self.input_pixels
+        for packed in np.unique(inputs):
+            yield Collage.of_windows(windows[inputs == packed], scales[inputs == packed])
 
-    def _tiles(self, window: np.ndarray, scale: float, overlap: float) -> list[np.ndarray]:
+    def _tiles(self, window: np.ndarray, scale: float, overlap: float) -> Iterator[Collage]:
         """Equal parts of a window. Anything up to `overlap` long lies whole in one of them."""
         longest = max((2 * self.input_pixels) ** 0.5 / scale, 2 * overlap)
         spans = []
@@ -127,7 +129,8 @@ class Magnifier:
             count = max(int(np.ceil((end - start - overlap) / (longest - overlap))), 1)
             cuts = np.linspace(start, end - overlap, count + 1)
             spans.append(np.rint(np.c_[cuts[:-1], cuts[1:] + overlap]).astype(int))
-        return [np.c_[across, down].ravel() for down in spans[1] for across in spans[0]]
+        for across, down in product(*spans):
+            yield Collage.of_windows(np.c_[across, down].reshape(1, 4), np.array([scale]))
 
 
 def _longer_sides(boxes: np.ndarray) -> np.ndarray:
