@@ -1,6 +1,7 @@
 """Reading a view's frames."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Self
 
 import av
@@ -14,14 +15,21 @@ from mmcrmot.io.video_decoder import VideoDecoder
 from mmcrmot.io.video_index import Orientation
 from mmcrmot.structures import View
 
+_MAX_STRETCH = 8
+
 
 def aspect_ratio(view: View) -> float:
     """Width over height on a screen, which allows for video whose pixels are not square."""
+    return with_pixel_aspect(view).pixel_aspect * view.width / view.height
+
+
+def with_pixel_aspect(view: View) -> View:
+    """The view with the sample aspect ratio that its file states, unless that is absurd."""
     if view.images:
-        return view.width / view.height
+        return view
     index = VideoDecoder(view).index
-    stretch = 1 / index.pixel_aspect if index.orientation.transpose else index.pixel_aspect
-    return stretch * view.width / view.height
+    aspect = 1 / index.pixel_aspect if index.orientation.transpose else index.pixel_aspect
+    return replace(view, pixel_aspect=aspect if 1 / _MAX_STRETCH <= aspect <= _MAX_STRETCH else 1.0)
 
 
 class FrameReader:

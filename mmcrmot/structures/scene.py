@@ -27,6 +27,7 @@ class View:
         clipped_from: the source's first and last frame, if `clip` made this view.
         stream: FFmpeg's number of the chosen video track, in a file that has several.
         turn: quarter turns, anticlockwise, that stand the people of a sideways camera upright.
+        pixel_aspect: width over height of one pixel on a screen. Tracking fills in this and `turn`.
     """
 
     source: Path
@@ -40,6 +41,7 @@ class View:
     clipped_from: tuple[int, int] | None = None
     stream: int | None = None
     turn: int = 0
+    pixel_aspect: float = 1.0
 
     def __len__(self) -> int:
         return len(self.timestamps)
@@ -111,6 +113,11 @@ class Scene:
 
     def __post_init__(self) -> None:
         check_view_count(len(self.views))
+
+    @property
+    def turns(self) -> dict[int, int]:
+        """The `turn` of each view that has one."""
+        return {number: view.turn for number, view in enumerate(self.views) if view.turn}
 
     @property
     def tick_rate(self) -> Fraction:

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
+import numpy as np
+
 from mmcrmot.errors import InputError
 from mmcrmot.models.stage import Stage
 from mmcrmot.structures import Detections, Frame, Scene
@@ -11,6 +13,12 @@ from mmcrmot.structures import Detections, Frame, Scene
 
 class Detector(Stage, ABC):
     """Finds people in frames. A joint model also fills in embeddings."""
+
+    #: Whether it gets frames as stored. Others get square pixels, with a sideways camera upright.
+    takes_stored_pixels: bool = False
+
+    #: Whether it is surer of upright things, so that `glance` tells which way up a camera is.
+    finds_turns: bool = False
 
     def prepare(self, scene: Scene) -> None:
         """Called before each scene. Raises `InputError` if the detector cannot serve it."""
@@ -24,6 +32,11 @@ class Detector(Stage, ABC):
     @abstractmethod
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         """One result per frame, in that frame's pixels. Frames may differ in size."""
+
+    def glance(self, image: np.ndarray) -> Detections:
+        """What a quick look finds in a picture that belongs to no view."""
+        self.forget()
+        return self.detect([Frame(0, 0, image)])[0]
 
 
 def checked_target(target: object) -> str:

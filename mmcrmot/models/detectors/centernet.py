@@ -40,6 +40,8 @@ class CenterNetDetector(Detector):
         half_precision: for the backbone and the neck, when detecting on CUDA.
     """
 
+    takes_stored_pixels = True  # as in training
+
     def __init__(
         self,
         backbone: dict,

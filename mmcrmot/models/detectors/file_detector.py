@@ -15,6 +15,8 @@ from mmcrmot.structures import Detections, Frame, Scene
 class FileDetector(Detector):
     """Reads one MOTChallenge detection file per view."""
 
+    takes_stored_pixels = True
+
     def __init__(self, files: Sequence[str]) -> None:
         super().__init__()
         self.files = [Path(file) for file in files]

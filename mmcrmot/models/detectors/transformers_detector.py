@@ -22,6 +22,8 @@ from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame
 
+# Raise this whenever the same settings would find other boxes, so that `track` detects afresh.
+_RECIPE = 2
 _REPEAT_IOU = 0.6
 _SAFE_UPSCALE = 1.5
 
@@ -42,6 +44,8 @@ class TransformersDetector(Detector):
         canvas: for DETR only, the least (width, height) at which it places boxes well. A smaller
             input is treated as a corner of that. With DETR, `focus` needs (352, 352) or so.
     """
+
+    finds_turns = True
 
     def __init__(
         self,
@@ -68,7 +72,7 @@ class TransformersDetector(Detector):
         self._magnifier = Magnifier(input_pixels)
 
     def fingerprint(self) -> str:
-        return hub.model_fingerprint(self.model) + self.backend.tag(self.device)
+        return f"{hub.model_fingerprint(self.model)}{self.backend.tag(self.device)}/{_RECIPE}"
 
     @cached_property
     def _classes(self) -> dict[int, str]:
