@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--protocol",
         choices=["official", "paper"],
-        help="cross-view only: the benchmark's evaluator (the default), or its paper's formulas",
+        help="cross-view only: the benchmark's evaluator (the default for CRTrack's layout), or "
+        "its paper's formulas (the default for other layouts)",
     )
     parser.add_argument(
         "--pred-format",
@@ -73,7 +74,7 @@ def _cross_view(args: argparse.Namespace) -> tuple[dict, str]:
     if args.frame_offset or args.seqmap:
         raise InputError("--frame-offset and --seqmap need --metric hota")
     reader = PredictionReader(args.pred_format, args.allow_missing)
-    scores = score_folders(args.gt, args.pred, args.protocol or "official", reader)
+    scores = score_folders(args.gt, args.pred, args.protocol, reader)
     report = cross_view_report(scores)
     return report, cross_view_tables(report)
 

@@ -19,11 +19,17 @@ _RELEASE_SUFFIX = re.compile(r"\.[:_][0-9, ]*$")
 
 
 def score_folders(
-    gt: Path, pred: Path, protocol: str, reader: PredictionReader
+    gt: Path, pred: Path, protocol: str | None, reader: PredictionReader
 ) -> list[SceneScore]:
-    """Score one labelled folder, or each of the labelled subfolders of `gt`, scene by scene."""
+    """Score one labelled folder, or each of the labelled subfolders of `gt`, scene by scene.
+
+    The protocol is by default "official" for CRTrack's layout, and "paper" for any other.
+    """
     if _is_labelled(gt):
         name = gt.resolve().name
+        # Alone, a description's folder differs from a scene such as "hall_2" only by its words.
+        in_crtrack = " " in name and _is_description(gt.resolve(), pred)
+        protocol = protocol or ("official" if in_crtrack else "paper")
         if _is_run(pred):
             return [_score_run(gt, pred, name, protocol, reader)]
         if pred.resolve().parent.name == "queries" and _is_run(pred.resolve().parent.parent):
@@ -46,9 +52,10 @@ def score_folders(
     if not any(_item_key(item) in candidates for item in items):
         raise InputError(f"{pred} has no folder named like those in {gt}, such as {items[0].name}")
 
+    pairs = [(i, _prediction_folder(i, pred, candidates.get(_item_key(i), []))) for i in items]
+    protocol = protocol or ("official" if all(_is_description(*p) for p in pairs) else "paper")
     scores = []
-    for item in items:
-        folder = _prediction_folder(item, pred, candidates.get(_item_key(item), []))
+    for item, folder in pairs:
         if _is_run(folder):
             scores.append(_score_run(item, folder, item.name, protocol, reader))
         else:
@@ -71,6 +78,14 @@ def _is_labelled(folder: Path) -> bool:
 
 def _is_run(folder: Path) -> bool:
     return (folder / "tracks").is_dir()
+
+
+def _is_description(gt: Path, pred: Path) -> bool:
+    """Whether `gt` is CRTrack's `<scene>_<description>`, which has no sentences or videos."""
+    is_scene = (gt / "queries.json").exists() or any(
+        path.suffix.lower() != ".txt" for path in gt.glob("view1*", case_sensitive=False)
+    )
+    return "_" in gt.name and not is_scene and not _is_run(pred)
 
 
 def _item_key(folder: Path) -> str:

@@ -10,9 +10,10 @@ import pytest
 from scoring import eval_json, eval_output, walker, write_views
 
 from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.evaluation import score_scene
 from mmcrmot.io.index import Index
 from mmcrmot.io.mot import write_tracks
-from mmcrmot.structures import Scene, Tracks, View
+from mmcrmot.structures import Labels, Scene, SceneResult, Tracks, View
 from mmcrmot.structures.boxes import xywh_to_xyxy
 
 pytestmark = pytest.mark.filterwarnings("error::mmcrmot.errors.InputWarning")
@@ -53,8 +54,25 @@ def test_plain_folders_with_late_frames_and_any_letter_case(tmp_path, scene):
     (pred / "view1.txt").rename(pred / "View1.txt")
     for gt in scene, scene / "gt":
         report = eval_json(gt, pred)
-        assert report["protocol"] == "official"
+        assert report["protocol"] == "paper"
         assert (report["CVRIDF1"], report["CVRMA"]) == pytest.approx((200 / 3, 50))
+
+
+def test_late_false_boxes_count_as_in_python_except_in_crtracks_layout(tmp_path, scene):
+    late = Tracks.concat([BOTH, walker(9, range(459, 500), 1)])
+    wanted = score_scene(SceneResult(late, []), Labels(2, BOTH)).everyone.cvidf1
+    own = scene.rename(scene.with_name("town_hall"))
+    plain = write_views(tmp_path / "plain/town_hall", late, 2)
+    run = write_run(tmp_path / "runs/town_hall", late, {"A man.": BOB})
+    (own / "queries.json").write_text('[{"text": "A man.", "ids": [2]}]')
+    for gt, pred in (own, plain), (own.parent, plain.parent), (own, run), (own.parent, run.parent):
+        report = eval_json(gt, pred)
+        assert report["protocol"] == "paper"
+        assert report.get("CVIDF1", report["CVRIDF1"]) == pytest.approx(wanted) != 100
+    gt = write_views(tmp_path / "crtrack/Circle_Two people/gt", BOTH, 2).parent
+    pred = write_views(tmp_path / "answers/Circle_Two people", late, 2)
+    for report in eval_json(gt, pred), eval_json(gt.parent, pred.parent):
+        assert (report["protocol"], report["CVRIDF1"]) == ("official", 100)
 
 
 def test_a_track_output_against_its_scene(tmp_path, scene):
@@ -65,7 +83,7 @@ def test_a_track_output_against_its_scene(tmp_path, scene):
         assert (report["CVRIDF1"], report["CVRMA"]) == pytest.approx((250 / 3, 50))
         assert (report["CVIDF1"], report["nobody_correct"]) == (100, 1)
     table = eval_output(scene, run)
-    assert all(part in table for part in ("83.33", "A tall woman.", "1/1", "official protocol"))
+    assert all(part in table for part in ("83.33", "A tall woman.", "1/1", "paper protocol"))
     with pytest.warns(InputWarning, match="answers one sentence"):
         eval_json(scene, run / "queries/1")
 
