@@ -18,6 +18,9 @@ MAX_REPLY_TOKENS = 80
 TEMPERATURE = 0.5
 _COLUMNS = ("original", "sentence", "keep", "reason", "labelled_by")
 _MAX_CHARACTERS = 400
+_THOUGHT_TAG = "(?:think|thinking|thought|reasoning)"
+_THOUGHT_START = re.compile(rf"[<\[]{_THOUGHT_TAG}[>\]]", re.IGNORECASE)
+_THOUGHT_END = re.compile(rf"[<\[]/{_THOUGHT_TAG}[>\]]", re.IGNORECASE)
 _INSTRUCTION = (
     "Rewrite the sentence in other words. Keep every colour and item, and add nothing. "
     "Reply with the new sentence only."
@@ -96,9 +99,9 @@ def _rewrites(
             for seed in range(count):
                 messages = _chat(original, _STYLES[seed % len(_STYLES)])
                 path = cache / f"{value_digest(model.fingerprint(), messages, seed)[:32]}.txt"
-                if path.exists():
-                    rewrite = path.read_text(encoding="utf-8", errors="replace")
-                elif rewrite := _first_line(model.reply(messages, seed)):
+                cached = path.read_text("utf-8", errors="replace") if path.exists() else ""
+                rewrite = _first_line(cached)
+                if not rewrite and (rewrite := _first_line(model.reply(messages, seed))):
                     write_text(path, rewrite)
                 yield original, rewrite
                 advance(1)
@@ -112,7 +115,9 @@ def _chat(sentence: str, style: Sequence[str]) -> Messages:
 
 
 def _first_line(reply: str) -> str:
-    line = reply.strip().partition("\n")[0][:_MAX_CHARACTERS]
+    # A chat template may have opened the reasoning itself, and a limit may have cut off its end.
+    answer = _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1])[0]
+    line = answer.strip().partition("\n")[0][:_MAX_CHARACTERS]
     printable = "".join(c if c.isprintable() else " " for c in line)
     # Where semicolons part the cells, a spreadsheet would run what follows one as a formula.
     return " ".join(printable.replace(";", ",").strip(' *"\u201c\u201d').split())

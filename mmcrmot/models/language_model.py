@@ -41,7 +41,7 @@ class LocalLanguageModel:
         tokenizer, network = self._parts
         if tokenizer.chat_template:
             prompt = tokenizer.apply_chat_template(
-                messages, add_generation_prompt=True, return_tensors="pt"
+                messages, add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
             )
         else:
             text = "".join(_TURNS[turn["role"]].format(turn["content"]) for turn in messages)

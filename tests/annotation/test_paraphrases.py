@@ -1,4 +1,6 @@
+import base64
 import json
+import random
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -49,6 +51,12 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append((self.path, self.headers["Authorization"]))
         step = self.server.script.pop(0) if self.server.script else None
+        if callable(self.server.answer):
+            status, reply = self.server.answer(request, self.headers["Authorization"])
+            self.send_response(status, None if status == 200 else self.headers["Authorization"])
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).replace("/", "\\/").encode())
+            return
         if step == "hang":
             self.rfile.read(1)  # until the client gives up
             return
@@ -68,7 +76,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.script, server.pauses = [], [], []
+        server.seen, server.script, server.pauses, server.answer = [], [], [], None
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         monkeypatch.setattr("mmcrmot.annotation.endpoint.sleep", server.pauses.append)
         monkeypatch.delenv("MMCRMOT_API_KEY", raising=False)
@@ -128,6 +136,76 @@ def test_a_lasting_fault_stops_at_once(work, server, step):
     with pytest.raises(InputError, match="check --endpoint"):
         paraphrase(work, server)
     assert len(server.seen) == 1
+
+
+def completion(content, finish_reason="stop"):
+    return 200, {"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]}
+
+
+def reworded(request):
+    return request["messages"][-1]["content"].replace("A person", "Somebody")
+
+
+@pytest.mark.parametrize("status", [200, 400, 401, 503])
+@pytest.mark.parametrize("kept", [40, None])
+def test_no_piece_of_an_echoed_key_is_shown_or_stored(work, server, monkeypatch, status, kept):
+    key = "sk-" + base64.b64encode(random.Random(0).randbytes(240)).decode()
+    monkeypatch.setenv("MMCRMOT_API_KEY", key)
+    server.answer = lambda _, sent: (status, completion(f"Bad key: {sent[:kept]}")[1])
+    try:
+        paraphrase(work, server)
+        shown = "".join(path.read_text() for path in (work.paraphrases, *work.replies.iterdir()))
+    except InputError as error:
+        shown = str(error)
+    assert "<key>" in shown and not any(key[at : at + 6] in shown for at in range(len(key) - 5))
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("key", ["", "made-up"])
+def test_a_local_endpoint_is_reached_without_the_proxy(work, server, monkeypatch, host, key):
+    # The server is its own proxy, which would be asked for the whole address and not the path.
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    monkeypatch.setenv("MMCRMOT_API_KEY", key)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    server.url = server.url.replace("127.0.0.1", host)
+    assert paraphrase(work, server) == (6, 6)
+    assert {path for path, _ in server.seen} == {"/v1/chat/completions"}
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("refused", [{"seed"}, {"max_tokens"}, {"max_tokens", "temperature"}])
+def test_settings_that_a_server_refuses_are_left_out(work, server, refused, named):
+    def answer(request, _):
+        if unknown := refused & request.keys():
+            return 400, {"error": f"unsupported: {min(unknown)}" if named else "bad request"}
+        return completion(reworded(request))
+
+    server.answer = answer
+    assert paraphrase(work, server) == (6, 6) and len(server.seen) <= 6 + len(refused)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda text: f"<think>\nA red coat.\n</think>\n\n{text}",
+        lambda text: f"Let me see.\nA red coat.</think>{text}",
+        lambda text: [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}],
+    ],
+)
+@pytest.mark.parametrize("cut", [None, "<think>\nWell,", "Let me see.\nWell,"])
+def test_a_reasoning_model_gets_room_and_only_its_answer_is_kept(work, server, wrap, cut):
+    def answer(request, _):
+        if request["max_tokens"] < 500:
+            return completion(cut, "length")
+        return completion(wrap(reworded(request)))
+
+    server.answer = answer
+    assert paraphrase(work, server) == (6, 6)
+    for path in work.replies.iterdir():
+        assert path.read_text().startswith("Somebody")
+        path.write_text("<think>")
+    assert paraphrase(work, server) == (6, 6)
 
 
 @pytest.mark.parametrize("chat", [False, True])
