@@ -12,8 +12,10 @@ from mmengine.runner import Runner
 
 from mmcrmot.config import load_config
 from mmcrmot.engine.building import build_model, recipe_of
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.engine.results_hook import ResultsHook
 from mmcrmot.errors import InputError
+from mmcrmot.models.runtime.memory import reporting_full_memory
 
 _RUN_NUMBERS = itertools.count(1)
 
@@ -47,6 +49,8 @@ class IsolatedRunner(Runner):
         # Runs of one name and second would share MMEngine's logs and best score.
         source = Path(options["cfg"].filename or "run")
         name = f"{experiment_name or source.stem}_{next(_RUN_NUMBERS)}"
+        if get_device() == "cpu":
+            choose_device(None)  # says why, if there is a GPU
         super().__init__(*args, **options | {"experiment_name": name})
 
     def dump_config(self) -> None:
@@ -69,6 +73,7 @@ class _TestRunner(IsolatedRunner):
         return Runner.build_dataloader(dataloader, *args, **options)
 
 
+@reporting_full_memory("hide it with CUDA_VISIBLE_DEVICES=''")
 def run_test(
     config: Config, checkpoint: Path | None = None, out_dir: Path | None = None, video: bool = False
 ) -> dict[str, float]:

@@ -11,10 +11,12 @@ from mmengine.hooks import SyncBuffersHook
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 
 from mmcrmot.engine.checkpoint_hook import latest_checkpoint
+from mmcrmot.engine.devices import choose_device
 from mmcrmot.engine.runner import IsolatedRunner
 from mmcrmot.engine.step_hooks import FiniteLossHook, StepSeedHook
 from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import atomic_path
+from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, read_checkpoint, set_weights
 from mmcrmot.registry import DATASETS
 
@@ -92,10 +94,12 @@ def _with_frame_cache(node: Any, folder: Path) -> Any:
 
 def use_mixed_precision(config: Config) -> None:
     if get_device() == "cpu":
+        choose_device(None)  # says why, if there is a GPU
         raise InputError("--amp needs a GPU, and this machine has none")
     config.merge_from_dict({"optim_wrapper.type": "AmpOptimWrapper"})
 
 
+@reporting_full_memory("lower train_dataloader.batch_size, or use --amp")
 def run_training(config: Config) -> TrainingRunner:
     """Train a config in its `work_dir`, and return the finished runner.
 

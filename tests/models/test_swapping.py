@@ -12,6 +12,7 @@ from mmcrmot.errors import InputWarning
 from mmcrmot.models import hub
 from mmcrmot.models.weights import FORMAT_KEY, load_weights
 from mmcrmot.registry import MODELS
+from mmcrmot.structures import Frame
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,24 @@ def test_an_mmdetection_detector_swaps_in_by_config(tmp_path, name):
         result = inferencer(toy.write_scene(tmp_path, 1, 1), toy.RED, tmp_path / "out", video=False)
     assert np.isfinite(result.tracks.boxes).all() and len(result.answers) == 1
     assert len(list((tmp_path / "out/index/observations").iterdir())) == 1
+
+
+def test_an_mmdetection_file_may_hold_its_pixel_scaling_but_nothing_else(tmp_path):
+    def detector(checkpoint):
+        config = "mmdet::rtmdet/rtmdet_tiny_8xb32-300e_coco.py"
+        return MODELS.build(dict(type="MMDetDetector", config=config, checkpoint=checkpoint))
+
+    with pytest.warns(InputWarning, match="random weights"):
+        weights = detector(None)._parts[0].state_dict()
+    weights["bbox_head.rtm_cls.2.bias"][0] = 9  # it sees people everywhere
+    weights["bbox_head.rtm_reg.2.bias"][:] = 1
+    weights |= {f"data_preprocessor.{name}": torch.ones(3, 1, 1) for name in ("mean", "std")}
+    path, frames = tmp_path / "rtmdet.pth", [Frame(0, 1, np.zeros((64, 64, 3), np.uint8))]
+    torch.save({"state_dict": weights}, path)
+    assert detector(str(path)).detect(frames)[0].scores.max() > 0.99
+    torch.save({"state_dict": weights | {"mask_head.weight": torch.ones(1)}}, path)
+    with pytest.raises(InputError, match="no place for 1 weights"):
+        detector(str(path)).detect(frames)
 
 
 def test_an_mmdetection_detector_without_its_file_is_refused(tmp_path):

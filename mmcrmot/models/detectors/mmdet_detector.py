@@ -17,7 +17,8 @@ from mmcrmot.config import load_config
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.digests import files_digest, value_digest
 from mmcrmot.models.detectors.base import Detector, class_index
-from mmcrmot.models.weights import load_weights
+from mmcrmot.models.runtime.memory import ShrinkingBatches
+from mmcrmot.models.weights import read_checkpoint, set_weights
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame
 
@@ -50,6 +51,7 @@ class MMDetDetector(Detector):
         self.target = target
         self.min_score = min_score
         self.confident_score = confident_score
+        self._batches = ShrinkingBatches()
 
     def fingerprint(self) -> str:
         files = [Path(self.checkpoint)] if self.checkpoint else []
@@ -82,13 +84,16 @@ class MMDetDetector(Detector):
         ]
         label = class_index(self.target, dict(enumerate(classes)), self.config_path.name)
         if self.checkpoint:
-            load_weights(network, Path(self.checkpoint))
+            _load_zoo_weights(network, Path(self.checkpoint))
         else:
             message = f"{self.config_path.name} runs on random weights, so its boxes mean nothing"
             warnings.warn(message, InputWarning, stacklevel=1)
         return network.to(self.device).eval(), pipeline, label
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
+        return [found for part in self._batches.map(self._detect_batch, frames) for found in part]
+
+    def _detect_batch(self, frames: Sequence[Frame]) -> list[Detections]:
         network, pipeline, label = self._parts
         # MMDetection's pipelines start from BGR.
         images = [np.ascontiguousarray(frame.image[..., ::-1]) for frame in frames]
@@ -102,3 +107,12 @@ class MMDetDetector(Detector):
                 Detections.build(frame.view, frame.number, found.bboxes, found.scores, confident)
             )
         return results
+
+
+def _load_zoo_weights(network: torch.nn.Module, path: Path) -> None:
+    """Some of MMDetection's files also hold the pixel scaling, which the config decides."""
+    checkpoint, own = read_checkpoint(path), network.state_dict()
+    weights = checkpoint.get("state_dict", checkpoint)
+    for key in [key for key in weights if "data_preprocessor." in key and key not in own]:
+        del weights[key]
+    set_weights(network, checkpoint, path)

@@ -5,6 +5,7 @@ import torch
 
 from mmcrmot.models.runtime import precision
 from mmcrmot.models.runtime.base import Backend, Forward, Network
+from mmcrmot.models.runtime.memory import ShrinkingBatches, reporting_full_memory
 from mmcrmot.registry import MODELS
 
 
@@ -23,16 +24,21 @@ class TorchBackend(Backend):
         return "float16" if self.half_precision and device.type in precision.HALF_DEVICES else ""
 
     def load(self, network: Network, device: torch.device) -> Forward:
-        module = network.load().to(device)
-        for weight in module.parameters():
-            if weight.ndim == 4:
-                weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+        with reporting_full_memory():
+            module = network.load().to(device)
+            for weight in module.parameters():
+                if weight.ndim == 4:
+                    weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+        batches = ShrinkingBatches()
 
         @torch.no_grad()
-        def forward(batch: np.ndarray) -> list[np.ndarray]:
+        def run(batch: np.ndarray) -> list[np.ndarray]:
             with precision.autocast(device, self.half_precision):
                 outputs = module(torch.from_numpy(batch).to(device))
             return [output.float().cpu().numpy() for output in outputs]
+
+        def forward(batch: np.ndarray) -> list[np.ndarray]:
+            return [np.concatenate(parts) for parts in zip(*batches.map(run, batch), strict=True)]
 
         return forward
 
