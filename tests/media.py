@@ -6,6 +6,8 @@ import av
 import numpy as np
 from PIL import Image
 
+from mmcrmot.io.views import read_frames
+
 BITS = 8
 
 
@@ -36,15 +38,16 @@ def write_video(
     timecode=None,
     options=None,
     container_options=None,
+    tick=Fraction(1, 1000),
 ):
     """Encode (H, W, 3) uint8 RGB frames and return the path.
 
-    `times` gives each frame's second, for a variable rate. `rotation` (degrees anticlockwise)
-    and `mirrored` only tag the stream.
+    `times` gives each frame's second, for a variable rate, to the nearest `tick`. `rotation`
+    (degrees anticlockwise) and `mirrored` only tag the stream.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     rate = Fraction(rate).limit_denominator(10_000)
-    time_base = 1 / rate if times is None else Fraction(1, 1000)
+    time_base = 1 / rate if times is None else tick
     with av.open(str(path), "w", container_options=container_options or {}) as container:
         sound = container.add_stream("aac", rate=8000, layout="mono") if audio_seconds else None
         stream = container.add_stream(codec, rate=rate, options=options or {})
@@ -67,6 +70,47 @@ def write_video(
             samples.sample_rate, samples.pts = 8000, 0
             container.mux(sound.encode(samples) + sound.encode())
     return path
+
+
+def restamp(source, path, times):
+    """Copy a video without B-frames, giving each frame its second. Encoders refuse equal ones."""
+    with av.open(str(source)) as original, av.open(str(path), "w") as copy:
+        stream = copy.add_stream_from_template(original.streams.video[0])
+        packets = (packet for packet in original.demux() if packet.size)
+        for packet, time in zip(packets, times, strict=True):
+            packet.pts = packet.dts = round(time / packet.time_base)
+            packet.stream = stream
+            copy.mux(packet)
+    return path
+
+
+def write_tracks_in_one_file(path, *tracks, dispositions=()):
+    """Each sequence of RGB frames as a video stream of its own, all of the same duration."""
+    longest = max(map(len, tracks))
+    with av.open(str(path), "w") as container:
+        streams = [container.add_stream("mjpeg", rate=10, pix_fmt="yuvj420p") for _ in tracks]
+        for stream, frames in zip(streams, tracks, strict=True):
+            stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        for stream, disposition in zip(streams, dispositions, strict=False):
+            stream.disposition = disposition
+        for stream, frames in zip(streams, tracks, strict=True):
+            for index, image in enumerate(frames):
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
+                frame.pts = index * longest // len(frames)
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+    return path
+
+
+def all_numbers(view):
+    """What each frame of a view of `numbered_frames` shows."""
+    numbers = range(view.first_frame, view.last_frame + 1)
+    return [number_of(image) for image in read_frames(view, numbers)]
+
+
+def event_times(rate, counts, gap):
+    """Each frame's second, for events of so many frames that start `gap` seconds apart."""
+    return np.concatenate([gap * k + np.arange(count) / rate for k, count in enumerate(counts)])
 
 
 def write_images(folder, frames, name="{:06d}.png", first=1):

@@ -34,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a MOTChallenge detection file per view, in place of the detector",
     )
-    parser.add_argument("--fps", type=float, metavar="RATE", help="frame rate of image folders")
+    parser.add_argument(
+        "--fps", type=float, metavar="RATE", help="frame rate of image folders and bare streams"
+    )
     parser.add_argument(
         "--rate",
         nargs="+",
@@ -69,9 +71,15 @@ def run(args: argparse.Namespace) -> None:
 def _parse_options(pairs: list[str]) -> dict:
     from mmengine import DictAction
 
-    parsed = argparse.Namespace()
-    try:
-        DictAction([], "options")(None, parsed, pairs)
-    except ValueError, AssertionError:
-        raise InputError(f"--cfg-options takes KEY=VALUE pairs, not {' '.join(pairs)}") from None
+    parsed = argparse.Namespace(options={})
+    for pair in pairs:
+        key, equals, _ = pair.partition("=")
+        if not (equals and all(key.split("."))):
+            raise InputError(f"--cfg-options takes KEY=VALUE pairs, not {pair}")
+        try:
+            DictAction([], "options")(None, parsed, [pair])
+        except AssertionError, RecursionError:
+            raise InputError(
+                f"--cfg-options: the brackets in the value of {key} do not match"
+            ) from None
     return parsed.options

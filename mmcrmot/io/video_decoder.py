@@ -6,10 +6,13 @@ from collections.abc import Iterator
 
 import av
 import numpy as np
+from av.codec.context import Flags
 from av.container import InputContainer
 
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.video_index import decode, index_video, open_container, read_packets
+from mmcrmot.io.video_files import decode, open_container, read_packets, stream_of
+from mmcrmot.io.video_index import index_video
+from mmcrmot.io.video_stamps import MISSING
 from mmcrmot.structures import View
 
 # A seek empties the decoder's pipeline, which costs about as much as decoding this many frames.
@@ -24,7 +27,7 @@ class VideoDecoder:
 
     def __init__(self, view: View) -> None:
         self.path = view.source
-        self.index = index_video(view.source)
+        self.index = index_video(view.source, view.stream)
         self._container: InputContainer | None = None
         self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
         self._latest: tuple[int, av.VideoFrame] | None = None
@@ -102,10 +105,13 @@ class VideoDecoder:
         decoder = self._stream(self._container).codec_context
         decoder.thread_type = "AUTO"
         decoder.thread_count = 2  # each holds pictures, and a scene has many decoders
+        if decoder.name == "hevc" and self.index.pts is not None:
+            # Else one lost picture costs all that refer to it, up to the next keyframe.
+            decoder.flags |= Flags.output_corrupt
         return self._container
 
     def _stream(self, container: InputContainer) -> av.VideoStream:
-        return next(s for s in container.streams.video if s.index == self.index.stream)
+        return stream_of(container, self.index.stream)
 
 
 def _seek(
@@ -137,7 +143,15 @@ def _positioned(
     if pts is None:
         yield from enumerate(frames)
         return
+    latest = -1
     for frame in frames:
-        position = int(np.searchsorted(pts, frame.pts or 0))
-        if position < len(pts) and pts[position] == frame.pts:
-            yield position, frame
+        stamp = MISSING if frame.pts is None else frame.pts
+        position = int(np.searchsorted(pts, stamp))
+        known = position < len(pts) and pts[position] == stamp
+        # With no stamp of its own, or the same as the latest frame, it can only be the next.
+        if not known or (latest >= 0 and stamp == pts[latest]):
+            position = latest + 1
+            if not 0 < position < len(pts) or pts[position] != pts[latest]:
+                continue
+        latest = position
+        yield position, frame

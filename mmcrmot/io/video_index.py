@@ -1,7 +1,7 @@
 """What a video file holds, learnt from its packets and its first picture."""
 
+import math
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -10,16 +10,21 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
+from av.format import Flags
 
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.pictures import DEFAULT_RATE, check_frame_size
+from mmcrmot.io.frame_times import frame_times
+from mmcrmot.io.pictures import DEFAULT_RATE, MAX_RATE, check_frame_size
+from mmcrmot.io.sources import check_playlist, choosing, file_status
+from mmcrmot.io.video_files import decode, open_container, read_packets, stream_of, video_tracks
+from mmcrmot.io.video_stamps import (
+    MISSING,
+    PACKET,
+    count_damaged,
+    frame_stamps,
+    without_wild_stamps,
+)
 from mmcrmot.structures import View
-
-# FFmpeg would show text files as pictures of a terminal.
-_TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
-_MISSING = np.iinfo(np.int64).min
-_PACKET = np.dtype([("pts", np.int64), ("dts", np.int64), ("key", bool), ("shown", bool)])
 
 
 @dataclass(frozen=True)
@@ -59,133 +64,118 @@ class VideoIndex:
 
     Attributes:
         stream: its position in the file.
+        tracks: the width and height of each of the file's video tracks, by position.
         width, height: stored size in pixels.
         pixel_aspect: displayed width over height of one stored pixel.
         orientation: how to turn its pictures upright.
         length: frames that can be read.
         declared_length: frames that the file should hold; more than `length` if it is cut off.
-        rate: mean frames per second.
+        damaged: how many of its packets arrived incomplete.
+        rate: mean frames per second while recording.
         timestamps: (F,) seconds since the first frame; None if the file carries no usable times.
-        pts: (F,) each frame's stamp in the stream's time base. None if the stamps do not tell
-            frames apart; those are counted from the start instead.
+        pts: (F,) each frame's stamp in the stream's time base. A frame that has none repeats the
+            one before. None if the stamps are of no use; frames are then counted from the start.
         keyframes: (K,) packets that decoding can start from, by increasing stamp.
     """
 
     stream: int
+    tracks: dict[int, tuple[int, int]]
     width: int
     height: int
     pixel_aspect: float
     orientation: Orientation
     length: int
     declared_length: int
+    damaged: int
     rate: Fraction
     timestamps: np.ndarray | None
     pts: np.ndarray | None
     keyframes: np.ndarray
 
 
-def open_video(path: Path, rate: Fraction | None) -> View:
-    """The file as a view. `rate` times only a stream that carries no times of its own."""
-    index = index_video(path)
+def open_video(path: Path, rate: Fraction | None, choice: str | None = None) -> View:
+    """The file as a view. `rate` times only a stream that carries no times of its own.
+
+    `choice` is the number of a video track, which a file that has several needs.
+    """
+    if choice is not None and not (choice.isdecimal() and len(choice) < 10):
+        raise _choice_needed(path, index_video(path).tracks, choice)
+    index = index_video(path, None if choice is None else int(choice))
+    if choice is None and len(index.tracks) > 1:
+        raise _choice_needed(path, index.tracks)
     if index.declared_length > index.length:
         message = (
             f"{path} is cut off: only {index.length} of {index.declared_length} frames can be read"
         )
         warnings.warn(message, InputWarning, stacklevel=2)
+    elif index.damaged:
+        message = f"{path} has lost data in {index.damaged} place(s); pictures there may be spoilt"
+        warnings.warn(message, InputWarning, stacklevel=2)
     width, height = index.orientation.size(index.width, index.height)
-    if index.timestamps is not None:
-        return View(path, width, height, index.rate, index.timestamps)
-    rate = rate or index.rate
-    return View(path, width, height, rate, np.arange(index.length) / float(rate))
+    if index.timestamps is None:
+        rate = rate or index.rate
+        timestamps = np.arange(index.length) / float(rate)
+    else:
+        rate, timestamps = index.rate, index.timestamps
+    stream = index.stream if len(index.tracks) > 1 else None
+    return View(path, width, height, rate, timestamps, stream=stream)
 
 
-def index_video(path: Path) -> VideoIndex:
-    """Index a file, or recall its index if the file has not changed."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+def index_video(path: Path, stream: int | None = None) -> VideoIndex:
+    """Index a video track, by default the largest, or recall that if the file has not changed."""
+    status = file_status(path)
     if not status.st_size:
         raise InputError(f"{path} is empty")
-    return _build_index(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    return _build_index(path, stream, (status.st_ino, status.st_size, status.st_mtime_ns))
 
 
-def open_container(path: Path) -> InputContainer:
-    try:
-        # Absolute, so that FFmpeg does not take "12:30.mp4" for an address.
-        return av.open(str(path.absolute()))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except av.FFmpegError:
-        raise InputError(
-            f"{path} is not a video, or is cut off before its index: no frame can be read"
-        ) from None
-
-
-def read_packets(container: InputContainer, *streams: av.VideoStream) -> Iterator[av.Packet]:
-    """Packets that hold data, up to the end of the file or the point where it breaks off."""
-    try:
-        for packet in container.demux(streams):
-            if packet.is_corrupt and (packet.pos or 0) + packet.size >= (container.size or 0):
-                return  # half a packet, which would cost the decoder the frames that it holds
-            if packet.size:
-                yield packet
-    except av.InvalidDataError, av.EOFError:
-        return
-
-
-def decode(stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
-    """The frames that a packet releases, none if it is damaged. None drains the decoder."""
-    try:
-        return stream.decode(packet)
-    except av.FFmpegError:
-        return []
+def _choice_needed(
+    path: Path, tracks: dict[int, tuple[int, int]], wrong: object = None
+) -> InputError:
+    cause = f"holds {len(tracks)} video tracks" if wrong is None else f"has no video track {wrong}"
+    options = (f"{choosing(path, number)} ({w}x{h})" for number, (w, h) in tracks.items())
+    return InputError(f"{path} {cause}; name one as the view: {' or '.join(options)}")
 
 
 @lru_cache(maxsize=256)
-def _build_index(path: Path, version: tuple[int, ...]) -> VideoIndex:
+def _build_index(path: Path, number: int | None, version: tuple[int, ...]) -> VideoIndex:
+    check_playlist(path)
     with open_container(path) as container:
-        stream = _picture_stream(container, path)
-        check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
+        tracks = video_tracks(container, path)
+        if number is None:
+            number = max(tracks, key=lambda track: math.prod(tracks[track]))
+        elif number not in tracks:
+            raise _choice_needed(path, tracks, number)
+        check_frame_size(path, *tracks[number])
+        stream = stream_of(container, number)
         packets, first, missing_seconds = _scan(container, stream)
         if first is None:
             raise InputError(f"{path} is damaged, or its codec is unknown: no frame can be read")
 
         packets = packets[packets["key"].argmax() :]
-        pts = _frame_stamps(packets, stream, first, cut_off=missing_seconds > 0)
-        stamps = pts if pts is not None else packets["dts"][packets["shown"]]
-        if pts is None and missing_seconds > 0:  # the last few may follow frames that are lost
-            stamps = stamps[: max(len(stamps) - stream.video_delay, 1)]
+        if container.format.name == "mpegts":
+            packets = without_wild_stamps(packets)
+        stamps, pts = _stamps(packets, stream, first, cut_off=missing_seconds > 0)
         rate, timestamps = _timing(stamps, stream)
         declared_length = len(stamps)
         if missing_seconds > 0:
             estimate = int(packets["shown"].sum()) + max(round(missing_seconds * rate), 1)
             declared_length = max(stream.frames, 0) or estimate
         return VideoIndex(
-            stream=stream.index,
+            stream=number,
+            tracks=tracks,
             width=first.width,
             height=first.height,
             pixel_aspect=float(stream.sample_aspect_ratio or 1),
             orientation=Orientation.of(first),
             length=len(stamps),
             declared_length=declared_length,
+            damaged=count_damaged(packets),
             rate=rate,
             timestamps=timestamps,
             pts=pts,
-            keyframes=np.sort(packets[packets["key"]], order="pts"),
+            keyframes=_keyframes(packets),
         )
-
-
-def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    """The largest video stream that is not cover art."""
-    streams = [
-        stream
-        for stream in container.streams.video
-        if stream.codec_context is not None and not stream.disposition & Disposition.attached_pic
-    ]
-    if not streams or container.format.name in _TEXT_FORMATS:
-        raise InputError(f"{path} is not a video")
-    return max(streams, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
 
 
 def _scan(
@@ -201,8 +191,8 @@ def _scan(
             end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
         if packet.stream_index != stream.index:
             continue
-        stamps = (_MISSING if stamp is None else stamp for stamp in (packet.pts, packet.dts))
-        rows.append((*stamps, packet.is_keyframe, not packet.is_discard))
+        stamps = (MISSING if stamp is None else stamp for stamp in (packet.pts, packet.dts))
+        rows.append((*stamps, packet.is_keyframe, not packet.is_discard, packet.is_corrupt))
         frames = frames or decode(stream, packet)
     frames = frames or decode(stream, None)
 
@@ -215,39 +205,45 @@ def _scan(
     lost = len(stream.index_entries) - len(rows)  # MP4 lists every packet, so even one is noticed
     if "mp4" in container.format.name and lost > 0:
         missing = max(missing, lost * period)
-    return np.array(rows, _PACKET), frames[0] if frames else None, missing
+    return np.array(rows, PACKET), frames[0] if frames else None, missing
 
 
-def _frame_stamps(
+def _stamps(
     packets: np.ndarray, stream: av.VideoStream, first: av.VideoFrame, cut_off: bool
-) -> np.ndarray | None:
-    """The stamp of each frame in display order, if stamps can be trusted to identify frames."""
-    stamps = packets["pts"][packets["shown"]]
-    pts = np.unique(stamps)
-    dts = packets["dts"][packets["dts"] != _MISSING]
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The stamps that time the frames, and those that identify them, if any do."""
     # AVI stores no display order, so for reordered H.264 FFmpeg makes up stamps in stored order.
     made_up = stream.container.format.name == "avi" and stream.codec_context.has_b_frames
-    restarts = (np.diff(dts) < 0).any()
-    if made_up or restarts or len(pts) < len(stamps) or _MISSING in pts or first.pts not in pts:
-        return None
-    if cut_off and len(dts) and len(pts) > 1:
-        # Frames stored early may have lost the ones to be shown before them: stop at that hole.
-        steps = np.diff(pts)
-        holes = (pts[1:] > dts[-1]) & (steps > 1.5 * np.median(steps))
-        pts = pts[: holes.argmax() + 1] if holes.any() else pts
-    return pts[pts >= first.pts]
+    if not made_up and (found := frame_stamps(packets, first.pts, cut_off)):
+        return found
+    stamps = packets["dts"][packets["shown"]]
+    if cut_off:  # the last few may follow frames that are lost
+        stamps = stamps[: max(len(stamps) - stream.video_delay, 1)]
+    return stamps, None
+
+
+def _keyframes(packets: np.ndarray) -> np.ndarray:
+    """The first, and those whose stamp is theirs alone, so that a seek can find them."""
+    stamps, counts = np.unique(packets["pts"], return_counts=True)
+    findable = np.isin(packets["pts"], stamps[(counts == 1) & (stamps != MISSING)])
+    findable[:1] = True
+    return np.sort(packets[packets["key"] & findable], order="pts")
 
 
 def _timing(stamps: np.ndarray, stream: av.VideoStream) -> tuple[Fraction, np.ndarray | None]:
-    """The mean rate, and seconds since the first frame."""
-    stated = (stream.guessed_rate, stream.average_rate)
+    """The mean rate while recording, and seconds since the first frame."""
+    kind = stream.container.format
+    if kind.flags & Flags.no_timestamps.value or kind.name.endswith("_pipe"):
+        # A bare stream: all but the rate in its own headers is FFmpeg's guess.
+        return _rates(stream.codec_context.framerate)[0], None
+    if stream.time_base and MISSING not in stamps and (np.diff(stamps) >= 0).all():
+        stated = _rates(stream.average_rate, stream.guessed_rate)
+        if timing := frame_times(stamps, float(stream.time_base), stated):
+            return timing
+    return _rates(stream.guessed_rate, stream.average_rate)[0], None
+
+
+def _rates(*stated: av.AVRational | None) -> list[Fraction]:
+    """Those that a camera can have, or else the default."""
     rates = [Fraction(rate.numerator, rate.denominator) for rate in stated if rate]
-    nominal = rates[0] if rates else DEFAULT_RATE
-    if not stream.time_base or _MISSING in stamps or (np.diff(stamps) <= 0).any():
-        return nominal, None
-    seconds = (stamps - stamps[0]) * float(stream.time_base)
-    for rate in [*reversed(rates), nominal]:
-        even = np.arange(len(stamps)) / float(rate)
-        if np.abs(seconds - even).max() <= 0.001:  # Matroska rounds its stamps to milliseconds
-            return rate, even
-    return Fraction((len(stamps) - 1) / seconds[-1]).limit_denominator(10_000), seconds
+    return [rate for rate in rates if rate <= MAX_RATE] or [DEFAULT_RATE]

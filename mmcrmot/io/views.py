@@ -12,6 +12,7 @@ from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.frames import FrameReader, read_frames
 from mmcrmot.io.image_folder import open_image_folder
 from mmcrmot.io.pictures import as_rate
+from mmcrmot.io.sources import split_source
 from mmcrmot.io.video_index import index_video, open_video
 from mmcrmot.structures import Scene, View
 from mmcrmot.structures.scene import check_view_count
@@ -22,12 +23,15 @@ __all__ = ["FrameReader", "open_scene", "open_view", "read_frames"]
 def open_view(source: str | Path, fps: float | Fraction | None = None) -> View:
     """Open a video file, a folder of images or a MOTChallenge sequence folder.
 
+    `cam.mkv#1` chooses one of a file's video tracks, and `frames#N-capture.jpg` one of a folder's
+    image series.
+
     `fps` times a folder; without it the rate is that of its seqinfo.ini, else 25. A video keeps
     its own times. Only the first picture is decoded.
     """
-    path = Path(source)
+    path, choice = split_source(source)
     rate = None if fps is None else as_rate(fps, "fps")
-    return open_image_folder(path, rate) if path.is_dir() else open_video(path, rate)
+    return (open_image_folder if path.is_dir() else open_video)(path, rate, choice)
 
 
 def open_scene(
@@ -51,7 +55,7 @@ def open_scene(
         return Scene(tuple(views))
     if fps is None and rates == [view.frame_rate for view in views]:
         _warn("--rate has no effect, because the views already run at that rate")
-    return Scene(tuple(map(_retimed, views, rates)))
+    return Scene(tuple(map(_retimed, views, rates, strict=True)))
 
 
 def _true_rates(
@@ -66,7 +70,7 @@ def _true_rates(
 
 
 def _has_own_times(view: View) -> bool:
-    return not view.images and index_video(view.source).timestamps is not None
+    return not view.images and index_video(view.source, view.stream).timestamps is not None
 
 
 def _retimed(view: View, rate: Fraction) -> View:

@@ -10,6 +10,7 @@ import numpy as np
 from mmcrmot.errors import InputError
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Observation, Scene, Step
+from mmcrmot.structures.events import event_bounds
 from mmcrmot.tracking.base import Scheduler
 
 # About as many frames as are worth detecting again after a crash.
@@ -36,7 +37,7 @@ class EveryFrame(Scheduler):
 
 @TASK_UTILS.register_module()
 class FixedRate(Scheduler):
-    """Evenly spaced frames, at most `rate` a second, and the first and last of each view."""
+    """Evenly spaced frames, at most `rate` a second, and the first and last of each event."""
 
     def __init__(self, rate: float = 5.0) -> None:
         if not rate > 0:
@@ -60,18 +61,27 @@ class FixedRate(Scheduler):
 
     def _looks(self, scene: Scene) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each view, the ticks at which it is looked at, and the frame seen at each."""
-        # The allowance keeps a rate such as 25.002 at the stride of 25.
-        stride = math.ceil(float(scene.tick_rate) / self.rate - 0.01) or 1
-        # By time, since ticks are sparse wherever the fastest view has no frames.
-        periods = np.rint((scene.tick_times - scene.start_time) * float(scene.tick_rate))
-        grid = np.unique(periods // stride, return_index=True)[1]
+        grid = self._grid(scene)
         looks = []
         for index, view in enumerate(scene.views):
             frames = np.arange(view.first_frame, view.last_frame + 1)
             own_ticks = scene.ticks_of(np.full(len(frames), index), frames)
             inside = grid[(grid > own_ticks[0]) & (grid < own_ticks[-1])]
-            ticks = np.concatenate([own_ticks[:1], inside, own_ticks[-1:]])
+            # With a look at both sides of a gap, no box is interpolated across it.
+            edges = np.concatenate(event_bounds(view.times, float(1 / view.frame_rate)))
+            ticks = np.union1d(inside, own_ticks[edges])
             showing = frames[np.searchsorted(own_ticks, ticks, side="right") - 1]
             numbers, first_use = np.unique(showing, return_index=True)
             looks.append((ticks[first_use], numbers))
         return looks
+
+    def _grid(self, scene: Scene) -> np.ndarray:
+        """Evenly spaced ticks. They go by time, since ticks are sparse where frames are."""
+        elapsed = scene.tick_times - scene.start_time
+        if scene.tick_rate < self.rate:
+            # That is only a mean: a camera that idles may speed up far past it on motion.
+            return np.unique(np.floor(elapsed * self.rate + 0.01), return_index=True)[1]
+        # The allowance keeps a rate such as 25.002 at the stride of 25.
+        stride = math.ceil(float(scene.tick_rate) / self.rate - 0.01) or 1
+        periods = np.rint(elapsed * float(scene.tick_rate))
+        return np.unique(periods // stride, return_index=True)[1]

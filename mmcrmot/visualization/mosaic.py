@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from fractions import Fraction
 from pathlib import Path
 
@@ -91,10 +92,11 @@ def _colour_matrix(reader: FrameReader) -> Colorspace:
 
 @dataclass(frozen=True, eq=False)
 class _Picture:
-    """A view's frame, upright and at the size of its tile. `number` is None once it is over."""
+    """A view's frame, upright and at the size of its tile. `number` is None while it is stopped."""
 
     view: int
     number: int | None
+    label: str
     surface: YuvSurface
 
 
@@ -103,20 +105,25 @@ def _pictures(
 ) -> Iterator[_Picture | None]:
     """A view's picture for each frame of the mosaic; None where it has not changed."""
     view, converter = reader.view, VideoReformatter()
-    shown = view.first_frame - 1
-    for number in map(int, timeline.frames_of(index)):
-        if number == shown:
+    shown = view.first_frame - 1, False
+    numbers, pauses = timeline.frames_of(index)
+    for number, stopped in zip(map(int, numbers), map(bool, pauses), strict=True):
+        if (number, stopped) == shown:
             yield None
             continue
-        shown = number
-        stored, orientation = reader.read_stored(min(number, view.last_frame))
+        shown = number, stopped
+        stored, orientation = reader.read_stored(number)
         size = orientation.size(tile.width, tile.height)
         scaled = YuvSurface.convert(stored, size, matrix, converter)
         surface = YuvSurface(tuple(map(orientation.upright, scaled.planes)), matrix)
-        if number > view.last_frame:
-            yield _Picture(index, None, surface.dimmed())
+        label = f"View {index + 1}"
+        if stopped:
+            label += " (ended)" if number == view.last_frame else " (not recording)"
+            yield _Picture(index, None, label, surface.dimmed())
         else:
-            yield _Picture(index, number, surface)
+            if timeline.skips:  # the player's own clock is then not the scene's
+                label += f"  {timedelta(seconds=int(view.times_of(number)))}"
+            yield _Picture(index, number, label, surface)
 
 
 class _Canvas:
@@ -144,8 +151,7 @@ class _Canvas:
     def update(self, picture: _Picture) -> None:
         tile = self._tiles[picture.view]
         tile.paste(0, 0, picture.surface)
-        label = f"View {picture.view + 1}" + (" (ended)" if picture.number is None else "")
-        tile.stamp(0, 0, Tag(label, tag_height(tile) + 4, BACKGROUND, TEXT))
+        tile.stamp(0, 0, Tag(picture.label, tag_height(tile) + 4, BACKGROUND, TEXT))
         if picture.number is not None:
             frames, ids, boxes = self._rows[picture.view]
             start, stop = np.searchsorted(frames, (picture.number, picture.number + 1))

@@ -6,7 +6,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from media import number_of, numbered_frames, write_video
+from media import all_numbers, number_of, numbered_frames, write_video
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io import video_decoder
@@ -41,11 +41,6 @@ KINDS = {
     "longer_sound.mkv": dict(options=X264, audio_seconds=4),
     "timecode.mov": dict(timecode="01:00:00:00"),
 }
-
-
-def all_numbers(view):
-    numbers = range(view.first_frame, view.last_frame + 1)
-    return [number_of(image) for image in read_frames(view, numbers)]
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -4,7 +4,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from media import number_of, numbered_frames, write_images, write_video
+from media import event_times, number_of, numbered_frames, write_images, write_video
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.views import FrameReader, open_scene, open_view, read_frames
@@ -68,6 +68,32 @@ def test_views_are_aligned_by_time_and_dimmed_once_over(tmp_path):
     assert list(map(number_of, slow)) == [1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
     assert list(map(number_of, fast[:6])) == [1, 2, 3, 4, 5, 6]
     assert fast[6:, 50:].max() < 80
+
+
+@pytest.mark.parametrize("gap", [5, 3600])
+def test_time_in_which_no_view_records_is_skipped(tmp_path, gap):
+    times = event_times(10, [6, 1, 5], gap)
+    scene = open_scene([wide_video(tmp_path / "a.mkv", 12, 10, times=times)])
+    result = write(scene, tmp_path)
+    np.testing.assert_allclose(result.timestamps, np.arange(12) / 10, atol=1e-4)
+    assert list(map(number_of, tiles_of(result, scene)[0])) == list(range(1, 13))
+
+
+def test_a_view_is_dimmed_between_its_events_while_another_records(tmp_path):
+    events = wide_video(tmp_path / "a.mkv", 6, 5, times=[0, 0.2, 3, 3.2, 900, 900.2])
+    scene = open_scene([events, wide_video(tmp_path / "b.mp4", 20, 5)])
+    result = write(scene, tmp_path)
+    assert duration_of(result) == pytest.approx(4.4, abs=0.002)
+    triggered, continuous = tiles_of(result, scene)
+    lit = [position for position, tile in enumerate(triggered) if tile[50:].max() > 120]
+    assert lit == [0, 1, 15, 16, 20, 21]
+    assert list(map(number_of, triggered[lit])) == [1, 2, 3, 4, 5, 6]
+    assert list(map(number_of, continuous[:20])) == list(range(1, 21))
+
+
+def test_a_slow_view_keeps_its_duration(tmp_path):
+    scene = open_scene([wide_video(tmp_path / "a.mp4", 4)], rate=1 / 60)
+    assert duration_of(write(scene, tmp_path)) == pytest.approx(240)
 
 
 def test_a_clipped_view_is_blank_until_it_begins(tmp_path):
