@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from mmcrmot.datasets.own_scenes import OwnScenes
-from mmcrmot.engine.building import model_of_recipe
+from mmcrmot.engine.recipes import model_of_recipe
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import score_scene
 from mmcrmot.evaluation.cross_view import cross_view_score

@@ -6,19 +6,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mmcrmot.apis.querying import query_folder
 from mmcrmot.config import DEFAULT_CONFIG, load_config
-from mmcrmot.engine.building import build_model, model_of_recipe, recipe_of
+from mmcrmot.engine.building import build_model, recipe_of
 from mmcrmot.engine.devices import choose_device
-from mmcrmot.engine.publishing import write_videos
-from mmcrmot.engine.reporting import write_report
+from mmcrmot.engine.publishing import publish_tracked
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.index import view_digest
 from mmcrmot.io.results import ResultsFolder
 from mmcrmot.io.sentences import check_sentences
 from mmcrmot.io.views import open_scene
-from mmcrmot.models.trackers.two_stage import TwoStageTracker
-from mmcrmot.structures import Scene, SceneResult
+from mmcrmot.structures import Cutoff, Scene, SceneResult
 from mmcrmot.structures.data_sample import SceneSample
+from mmcrmot.structures.view_links import view_notes
 
 PathLike = str | Path
 _TRACKING_KEYS = ("model", "custom_imports")
@@ -50,7 +50,7 @@ class CRMOTInferencer:
         if strays := [key for key in cfg_options or {} if key.split(".")[0] not in _TRACKING_KEYS]:
             raise InputError(f'the option {strays[0]} has no effect here; start it with "model."')
         if detections:
-            _use_detection_files(self.config.model, _paths(detections))
+            _use_detection_files(self.config.model, list(map(Path, _sources(detections))))
         weights = Path(checkpoint).expanduser() if checkpoint else None
         self.model = build_model(self.config.model, weights).to(chosen_device)
         self._recipe = recipe_of(self.config, weights)
@@ -58,35 +58,35 @@ class CRMOTInferencer:
     def __call__(
         self,
         views: Sequence[PathLike] | PathLike | Scene,
-        texts: Sequence[str] | str = (),
+        texts: Sequence[str] | str | None = (),
         out_dir: PathLike | None = None,
         fps: float | None = None,
         video: bool = True,
+        rate: Sequence[float] | float | None = None,
     ) -> SceneResult:
         """Track everyone, and answer each sentence.
 
         Args:
             views: synchronised video files or image folders.
             texts: the sentences; `answers` follows their order.
-            out_dir: where to write what `mmcrmot track` writes. By default nothing is written.
+            out_dir: where to write what `mmcrmot track` writes. By default no result is kept.
             fps: the frame rate of image folders.
             video: whether `out_dir` gets mosaic videos.
+            rate: the true frame rate of each view, or of all; it re-times a video.
         """
         sentences = check_sentences(texts)
-        scene = views if isinstance(views, Scene) else open_scene(_paths(views), fps)
+        scene = views if isinstance(views, Scene) else open_scene(_sources(views), fps, rate)
         sample = SceneSample(scene=scene, texts=sentences, recipe=self._recipe)
         if out_dir is None:
-            return self._predict(sample)
-        folder = ResultsFolder(Path(out_dir).expanduser())
-        digests = [view_digest(view) for view in scene.views]
-        with folder.claim():
-            folder.check_videos(digests)
-            sample.index_dir = folder.index.folder
             result = self._predict(sample)
-            folder.save(scene, digests, result, self._recipe)
-            if video:
-                write_videos(folder, scene, result)
-            write_report(folder, scene, result)
+        else:
+            folder = ResultsFolder(Path(out_dir).expanduser())
+            with folder.claim():
+                folder.check_videos([view_digest(view) for view in scene.views])
+                sample.index_dir = folder.index.folder
+                self._predict(sample)
+                result = publish_tracked(folder, self.model, sample, video)
+        _warn_of_views(result, scene)
         return result
 
     def _predict(self, sample: SceneSample) -> SceneResult:
@@ -94,33 +94,44 @@ class CRMOTInferencer:
 
     @staticmethod
     def query(
-        out_dir: PathLike, texts: Sequence[str] | str, video: bool = True, device: str | None = None
+        out_dir: PathLike,
+        texts: Sequence[str] | str | None = (),
+        video: bool = True,
+        device: str | None = None,
+        *,
+        threshold: float | None = None,
+        top: int | None = None,
+        remove: Sequence[str] | str = (),
+        trust: bool = False,
     ) -> SceneResult:
-        """Answer more sentences from a folder's index, with the model that made it."""
-        sentences, chosen_device = check_sentences(texts), choose_device(device)
+        """Answer more sentences from a folder's index, with the model that made it.
+
+        Args:
+            threshold: the least score that is returned, in place of the config's.
+            top: at most this many people are returned for a sentence. With no `texts`, this and
+                `threshold` apply to the sentences that the folder has.
+            remove: sentences to take out of the folder.
+            trust: whether modules and models that the folder names may be imported and downloaded.
+        """
         folder = ResultsFolder(Path(out_dir).expanduser())
-        index = folder.index
-        if not index.exists():
-            raise InputError(f"{out_dir} has no index; run track with a two-stage config first")
-        with folder.claim():
-            with index.reading():
-                recipe = index.manifest()["recipe"]
-                model = model_of_recipe(recipe)
-            if not isinstance(model, TwoStageTracker):
-                raise InputError(f"{out_dir} was not made by a two-stage config")
-            scene, result = index.scene(), model.to(chosen_device).answer(index, sentences)
-            folder.save(scene, index.view_digests(), result, recipe)
-            if video and (problem := index.video_problem(scene)):
-                warnings.warn(f"there is no mosaic, because {problem}", InputWarning, stacklevel=2)
-            elif video:
-                write_videos(folder, scene, result)
-            write_report(folder, scene, result)
+        question = check_sentences(texts), Cutoff(threshold, top), check_sentences(remove)
+        result = query_folder(folder, *question, video, choose_device(device), trust)
+        _warn_of_views(result, folder.index.scene())
         return result
 
 
-def _paths(given: Sequence[PathLike] | PathLike) -> list[Path]:
-    listed = [given] if isinstance(given, str | Path) else given
-    return [Path(os.path.expanduser(path)) for path in listed]
+def _warn_of_views(result: SceneResult, scene: Scene) -> None:
+    for note in view_notes(result, len(scene.views)):
+        warnings.warn(note, InputWarning, stacklevel=3)
+
+
+def _sources(given: Sequence[PathLike] | PathLike) -> list[str]:
+    """As text, since `Path` would garble a URL that has to be named in an error."""
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    try:
+        return [os.path.expanduser(os.fsdecode(path)) for path in listed]
+    except TypeError as error:
+        raise InputError(f"give a path or a list of paths: {error}") from None
 
 
 def _use_detection_files(model: dict, files: Sequence[Path]) -> None:

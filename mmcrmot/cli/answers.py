@@ -11,7 +11,7 @@ from mmcrmot.terminal import printable
 
 if TYPE_CHECKING:
     from mmcrmot.apis import CRMOTInferencer
-    from mmcrmot.structures import SceneResult
+    from mmcrmot.structures import Answer, SceneResult
 
 _MAX_LISTED = 12
 
@@ -50,21 +50,38 @@ def given_sentences(args: argparse.Namespace) -> list[str]:
 
 
 def print_answers(result: SceneResult, out_dir: Path) -> None:
-    from mmcrmot.io.results import MOSAIC, ResultsFolder
+    from mmcrmot.io.owned_folder import MOSAIC, REPORT
+    from mmcrmot.io.results import ResultsFolder
 
-    def location(folder: Path) -> str:
-        return printable(folder / MOSAIC if (folder / MOSAIC).exists() else folder)
+    results = ResultsFolder(out_dir)
+    saved = {entry["text"]: entry for entry in results.summary().get("queries", [])}
 
-    rows = [("Everyone", f"{len(set(result.tracks.ids.tolist()))} tracked", out_dir / "tracks")]
+    def location(folder: Path) -> Path:
+        return folder / MOSAIC if (folder / MOSAIC).exists() else folder
+
+    count = len(set(result.tracks.ids.tolist()))
+    rows = [("Everyone", f"{count} tracked", [str(location(out_dir / "tracks"))])]
     for answer in result.answers:
-        who = _listed(answer.identities) or "nobody matches"
-        if not answer.identities and answer.near_misses:
-            who += f"; nearest: {_listed(answer.near_misses)}"
-        rows.append((printable(answer.text), who, ResultsFolder(out_dir).query_folder(answer.text)))
+        details = [
+            f"read as: {answer.read_as or 'nothing'}",
+            f"unchecked: {', '.join(answer.unchecked) or 'nothing'}",
+        ]
+        stored = saved.get(answer.text, {}).get("identities")
+        if stored is not None and [item["id"] for item in stored] == list(answer.identities):
+            details.append(str(location(results.query_folder(answer.text))))  # not if read-only
+        rows.append((printable(answer.text), _who(answer), details))
     width = min(max(len(text) for text, _, _ in rows), 60)
-    for text, who, folder in rows:
-        print(f"{text:<{width}}  {who}\n  {location(folder)}")
-    print(f"Crops and scores\n  {printable(out_dir / 'report.html')}")
+    for text, who, details in rows:
+        print(f"{text:<{width}}  {printable(who)}", *map(printable, details), sep="\n  ")
+    print(f"Crops and scores\n  {printable(out_dir / REPORT)}")
+
+
+def _who(answer: Answer) -> str:
+    if answer.refusal:
+        return f"nobody: {answer.refusal}"
+    if answer.identities:
+        return _listed(answer.identities)
+    return "nobody matches" + f"; nearest: {_listed(answer.near_misses)}" * bool(answer.near_misses)
 
 
 def _listed(scores: dict[int, float]) -> str:

@@ -14,7 +14,7 @@ from mmcrmot.models.weights import load_weights
 from mmcrmot.registry import MODELS
 
 # The arguments that take a hub model's name or its folder.
-_HUB_NAME_KEYS = ("model", "tokenizer")
+HUB_NAME_KEYS = ("model", "tokenizer")
 
 
 def build_model(settings: dict, checkpoint: Path | None) -> ReferringTracker:
@@ -51,40 +51,7 @@ def recipe_of(config: Config, checkpoint: Path | None) -> dict[str, Any]:
 
 def _with_absolute_folders(settings: dict[str, Any]) -> dict[str, Any]:
     """`query` may run in another working directory."""
-    for key in _HUB_NAME_KEYS:
+    for key in HUB_NAME_KEYS:
         if isinstance(name := settings.get(key), str) and os.path.isdir(name):
             settings[key] = str(Path(name).absolute())
     return settings
-
-
-def model_of_recipe(recipe: dict[str, Any]) -> ReferringTracker:
-    from mmengine.utils import import_modules_from_strings
-
-    _check_types(recipe["model"])
-    try:
-        import_modules_from_strings(recipe["imports"])
-    except ImportError as error:
-        raise InputError(f"the index's config needs {recipe['imports']}: {error}") from error
-    checkpoint = recipe["checkpoint"] and Path(recipe["checkpoint"])
-    if (
-        checkpoint
-        and checkpoint.is_file()
-        and files_digest([checkpoint]) != recipe["checkpoint_digest"]
-    ):
-        raise InputError(f"{checkpoint} has changed since the index was made; run track again")
-    return build_model(recipe["model"], checkpoint)
-
-
-def _check_types(node: Any) -> None:
-    """An index is data, but MMEngine would call any dotted name, such as "os.system"."""
-    if isinstance(node, dict):
-        name = str(node.get("type", "Absent"))
-        scope, _, registered = name.rpartition(".")
-        if scope not in ("", "mmcrmot", "mmdet") or not registered.isidentifier():
-            raise InputError(
-                f"the index's config names {name}, which is not a registered component"
-            )
-        node = list(node.values())
-    if isinstance(node, list):
-        for child in node:
-            _check_types(child)

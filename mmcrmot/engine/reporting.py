@@ -8,16 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.engine.crops import best_crops
-from mmcrmot.errors import InputWarning
-from mmcrmot.io.atomic import atomic_path, write_text
+from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.io.atomic import atomic_path
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.index import view_digest
-from mmcrmot.io.results import MOSAIC, ResultsFolder
+from mmcrmot.io.owned_folder import MOSAIC, REPORT
+from mmcrmot.io.results import ResultsFolder
 from mmcrmot.io.thumbnails import Thumbnail, ThumbnailStore
 from mmcrmot.structures import Scene, SceneResult, Tracks
 from mmcrmot.visualization.report import Verdict, people_to_show, render_report
-
-REPORT = "report.html"
 
 
 def write_report(folder: ResultsFolder, scene: Scene, result: SceneResult) -> None:
@@ -37,41 +36,40 @@ def write_report(folder: ResultsFolder, scene: Scene, result: SceneResult) -> No
     for answer in result.answers:
         with atomic_path(scores_path(answer.text)) as partial, partial.open("wb") as file:
             np.save(file, np.array([list(answer.scores), list(answer.scores.values())], float))
-    with folder.index.reading(folder.summary_path):
-        digests = [view["digest"] for view in summary["views"]]
-        entries = [
-            (entry["text"], _by_id(entry["identities"]), _by_id(entry["near_misses"]))
-            for entry in summary["queries"]
-        ]
-        current = {scores_path(text) for text, _, _ in entries}
+    entries = summary["queries"]
+    current = {scores_path(entry["text"]) for entry in entries}
     for stale in set(folder.index.folder.glob("scores/*")) - current:
         stale.unlink()
 
-    shown = people_to_show(result.tracks, [[*chosen, *missed] for _, chosen, missed in entries])
+    ranked = [_by_id(entry["identities"] + entry["near_misses"]) for entry in entries]
+    shown = people_to_show(result.tracks, list(map(list, ranked)))
     verdicts = [
         Verdict(
-            text,
-            list(chosen),
-            list(missed),
-            _read_scores(scores_path(text), shown) | missed | chosen,
-            mosaic_in(folder.query_folder(text)),
+            entry["text"],
+            list(_by_id(entry["identities"])),
+            list(_by_id(entry["near_misses"])),
+            _read_scores(scores_path(entry["text"]), shown) | scores,
+            mosaic_in(folder.query_folder(entry["text"])),
+            entry.get("read_as", ""),
+            entry.get("unchecked", ()),
+            entry.get("refusal"),
         )
-        for text, chosen, missed in entries
+        for entry, scores in zip(entries, ranked, strict=True)
     ]
+    digests = [view["digest"] for view in summary["views"]]
     thumbnails = find_thumbnails(folder.index.folder, scene, digests, result.tracks, shown)
     mosaic = mosaic_in(folder.root / "tracks")
-    write_text(
-        folder.root / REPORT, render_report(scene, result.tracks, thumbnails, verdicts, mosaic)
-    )
+    page = render_report(scene, result.tracks, thumbnails, verdicts, mosaic, summary["notes"])
+    folder.write(folder.root / REPORT, page)
 
 
 def _by_id(listed: list[dict]) -> dict[int, float]:
-    return {int(item["id"]): float(item["score"]) for item in listed}
+    return {item["id"]: item["score"] for item in listed}
 
 
 def _read_scores(path: Path, wanted: list[int]) -> dict[int, float]:
     """Empty if the file is lost; the page then shows the scores that `results.json` has."""
-    with suppress(OSError, ValueError, EOFError):
+    with suppress(Exception):  # NumPy has many ways to refuse a damaged header
         ids, scores = np.load(path)
         kept = np.isin(ids, wanted)
         return dict(zip(ids[kept].astype(int).tolist(), scores[kept].tolist(), strict=True))
@@ -94,6 +92,6 @@ def find_thumbnails(
 
 
 def _videos_unchanged(scene: Scene, digests: list[str]) -> bool:
-    with suppress(OSError):
+    with suppress(OSError, InputError):
         return list(map(view_digest, scene.views)) == digests
     return False

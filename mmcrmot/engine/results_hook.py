@@ -7,8 +7,7 @@ from typing import Any
 
 from mmengine.hooks import Hook
 
-from mmcrmot.engine.publishing import write_videos
-from mmcrmot.engine.reporting import write_report
+from mmcrmot.engine.publishing import publish_tracked
 from mmcrmot.io.index import view_digest
 from mmcrmot.io.results import ResultsFolder
 from mmcrmot.registry import HOOKS
@@ -33,14 +32,12 @@ class ResultsHook(Hook):
         self.video = video
         #: Held while a scene is tracked. Close it if the run fails.
         self.claims = ExitStack()
-        self._digests: dict[str, list[str]] = {}
 
     def before_test_iter(self, runner: Any, batch_idx: int, data_batch: Any = None) -> None:
         for sample in data_batch["data_samples"]:
             folder = ResultsFolder(self.out_dir / sample.name)
             self.claims.enter_context(folder.claim())
-            self._digests[sample.name] = [view_digest(view) for view in sample.scene.views]
-            folder.check_videos(self._digests[sample.name])
+            folder.check_videos([view_digest(view) for view in sample.scene.views])
             sample.index_dir = folder.index.folder
             sample.recipe = self.recipe
 
@@ -54,7 +51,4 @@ class ResultsHook(Hook):
         with self.claims:
             for sample in outputs:
                 folder = ResultsFolder(self.out_dir / sample.name)
-                folder.save(sample.scene, self._digests[sample.name], sample.result, self.recipe)
-                if self.video:
-                    write_videos(folder, sample.scene, sample.result)
-                write_report(folder, sample.scene, sample.result)
+                publish_tracked(folder, runner.model, sample, self.video)

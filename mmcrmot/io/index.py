@@ -1,122 +1,128 @@
 """The index: all the sentence-free work on one scene, as JSON and NumPy files without pickle.
 
 Each file names the key of the inputs and settings that made it, and is used only under that key.
+A damaged file counts as absent, so that its stage makes it again.
 """
 
-import json
-import zipfile
-import zlib
+import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import count, pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.atomic import atomic_path, write_text
+from mmcrmot.io.array_files import Arrays, load_arrays, save_arrays
 from mmcrmot.io.digests import files_digest, value_digest
+from mmcrmot.io.manifest import Manifest, make_manifest, read_manifest, write_manifest
 from mmcrmot.structures import Detections, Observation, Scene, Step, View
 
-FORMAT_VERSION = 1
-Arrays = dict[str, np.ndarray]
 _ABSENT = np.iinfo(np.int64).min
+
+
+class DamagedIndexError(InputError):
+    """A part of an index is absent or cannot be read."""
 
 
 def view_digest(view: View) -> str:
     """Identifies a view's pictures and their times, wherever its files lie."""
     files = [view.source / name for name in view.images] or [view.source]
+    for file in files:
+        if not (file.stat().st_size and file.is_file()):  # a device or a pipe may never end
+            raise InputError(f"{file} is not a video or an image: it is empty, or not a file")
     span = view.first_frame, len(view), float(view.times[0]), float(view.times[-1])
-    return value_digest(files_digest(files), span)
+    return value_digest(files_digest(files), span, *[view.stream] * (view.stream is not None))
 
 
 class Index:
-    """A folder that holds one scene's observations, tracks and evidence."""
+    """A folder that holds one scene's observations, tracks and evidence.
+
+    `spare/` has copies of the small files that only `track` could make again. `next/KEY/` has the
+    files of a run with other settings, until that run is complete.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._manifest_path = folder / "manifest.json"
+        self.spare = folder / "spare"
+        self._next = folder / "next"
+        self._manifest_paths = [folder / "manifest.json", self.spare / "manifest.json"]
 
     def exists(self) -> bool:
-        return self._manifest_path.exists()
+        return any(path.exists() for path in self._manifest_paths)
 
     @contextmanager
     def reading(self, path: Path | None = None) -> Iterator[None]:
-        """Turn whatever a damaged file raises into one clear error."""
+        """Turn whatever a file of the wrong shape raises into one clear error."""
         try:
             yield
         except InputError:
             raise
-        except (
-            ArithmeticError,
-            AttributeError,
-            EOFError,
-            LookupError,
-            OSError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise InputError(
-                f"{path or self.folder} is damaged; delete {self.folder} and run track again"
-            ) from error
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise self._damaged(path or self.folder) from error
 
-    def manifest(self) -> dict[str, Any]:
-        with self.reading(self._manifest_path):
-            manifest = json.loads(self._manifest_path.read_bytes())
-            if manifest["format_version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{self.folder} has format version {manifest['format_version']}, but this "
-                    f"mmcrmot reads up to {FORMAT_VERSION}; upgrade mmcrmot"
-                )
+    def _damaged(self, path: Path) -> DamagedIndexError:
+        return DamagedIndexError(
+            f"{path} is damaged or unfinished; run the same track command again, which makes only "
+            "what is missing"
+        )
+
+    def _stored_manifest(self) -> Manifest | None:
+        return next(filter(None, map(read_manifest, self._manifest_paths)), None)
+
+    def manifest(self) -> Manifest:
+        if not (manifest := self._stored_manifest()):
+            raise self._damaged(self._manifest_paths[0])
         return manifest
 
     def start(self, scene: Scene, digests: Sequence[str], keys: dict, recipe: dict) -> None:
         """Declare the videos and stage keys of a run, and the recipe that rebuilds its model."""
-        if self.exists():
-            self.manifest()  # never write into a newer format
-        scene_key = value_digest(digests)
+        with self.replacing(scene, digests, keys, recipe):
+            pass
+
+    @contextmanager
+    def replacing(
+        self, scene: Scene, digests: Sequence[str], keys: dict, recipe: dict
+    ) -> Iterator[Index]:
+        """Yield a run's index to fill. An earlier run's stays whole until the block succeeds."""
+        manifest = make_manifest(scene, digests, keys, recipe)
+        if not self.exists():
+            write_manifest(self._manifest_paths, manifest)
+        earlier = self._stored_manifest() or {"keys": {}}
+        self._move_in(earlier["keys"])
+        draft = _Draft(self.folder, manifest, set(earlier["keys"].values()))
         times = {str(number): view.timestamps for number, view in enumerate(scene.views)}
-        self._save(self.folder / "timestamps.npz", scene_key, times)
-        views = [
-            {
-                "source": str(view.source.absolute()),
-                "digest": digest,
-                "width": view.width,
-                "height": view.height,
-                "frame_rate": str(view.frame_rate),
-                "first_frame": view.first_frame,
-                "offset": view.offset,
-                "images": view.images,
-                "stream": view.stream,
-                "turn": view.turn,
-            }
-            for view, digest in zip(scene.views, digests, strict=True)
-        ]
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "recipe": recipe,
-            "keys": keys | {"timestamps": scene_key},
-            "views": views,
-        }
-        write_text(self._manifest_path, json.dumps(manifest, indent=1, default=str) + "\n")
+        draft.save("timestamps", times)
+        yield draft
+        write_manifest(self._manifest_paths, manifest)
+        self._move_in(manifest["keys"])
+        save_arrays(self.spare / "timestamps.npz", self.key("timestamps"), times)
+        shutil.rmtree(self._next, ignore_errors=True)
+        if keys.get("observations") != earlier["keys"].get("observations"):
+            for path in self.folder.glob("observations/*.npz"):  # the earlier run may have had more
+                if load_arrays(path, self.key("observations")) is None:
+                    path.unlink()
+
+    def _move_in(self, keys: dict[str, str]) -> None:
+        for waiting in self._next.glob("*"):
+            if waiting.name in keys.values():
+                for path in list(waiting.rglob("*.npz")):
+                    place = self.folder / path.relative_to(waiting)
+                    place.parent.mkdir(exist_ok=True)
+                    path.replace(place)
 
     def withdraw_unless_of(self, digests: Sequence[str], recipe: dict) -> None:
         """Stop answering if the index is another run's. That run can still reuse the files."""
-        if not self.exists():
-            return
-        with self.reading(self._manifest_path):
-            own = value_digest(self.view_digests(), self.manifest()["recipe"])
+        manifest = self._stored_manifest()
+        own = manifest and value_digest(self.view_digests(), manifest["recipe"])
         if own != value_digest(digests, recipe):
-            self._manifest_path.unlink()
+            for path in self._manifest_paths:
+                path.unlink(missing_ok=True)
 
     def view_digests(self) -> list[str]:
-        with self.reading(self._manifest_path):
-            return [view["digest"] for view in self.manifest()["views"]]
+        return [view["digest"] for view in self.manifest()["views"]]
 
     def video_problem(self, scene: Scene) -> str | None:
         """Why the indexed scene's videos cannot be used again, if they cannot."""
@@ -126,12 +132,15 @@ class Index:
                     return f"{view.source} has changed since it was tracked"
             except OSError:
                 return f"{view.source} has been moved or deleted"
+            except InputError as error:
+                return str(error)
         return None
 
     def scene(self) -> Scene:
         """The scene as it was indexed. Its videos need not exist any more."""
-        times = self.require("timestamps")
-        with self.reading(self._manifest_path):
+        spare = self.spare / "timestamps.npz"
+        times = load_arrays(spare, self.key("timestamps")) or self.require("timestamps")
+        with self.reading(self._manifest_paths[0]):
             views = [
                 View(
                     Path(view["source"]),
@@ -147,60 +156,85 @@ class Index:
                 )
                 for number, view in enumerate(self.manifest()["views"])
             ]
+        for source in (view.source for view in views):
+            if os.path.exists(source) and not (source.is_file() or source.is_dir()):
+                raise InputError(f"{self.folder} names {source} as a view, but that is no video")
         return Scene(tuple(views))
 
+    def restore_from_spares(self) -> None:
+        if not read_manifest(self._manifest_paths[0]):
+            write_manifest(self._manifest_paths[:1], self.manifest())
+        spare = self.spare / "timestamps.npz"
+        if not self.load("timestamps") and (times := load_arrays(spare, self.key("timestamps"))):
+            self.save("timestamps", times)
+
     def key(self, stage: str) -> str:
-        with self.reading(self._manifest_path):
+        with self.reading(self._manifest_paths[0]):
             return self.manifest()["keys"][stage]
 
     def save(self, stage: str, arrays: Arrays) -> None:
-        self._save(self.folder / f"{stage}.npz", self.key(stage), arrays)
+        self._save(f"{stage}.npz", self.key(stage), arrays)
 
     def load(self, stage: str) -> Arrays | None:
-        """A stage's arrays; None if they are absent, or were made under another key."""
-        return self._load(self.folder / f"{stage}.npz", self.key(stage))
+        """A stage's arrays; None if they are absent, damaged, or were made under another key."""
+        return self._load(f"{stage}.npz", self.key(stage))
 
     def require(self, stage: str) -> Arrays:
-        arrays = self.load(stage)
-        if arrays is None:
-            raise InputError(f"{self.folder} is unfinished; run the same track command again")
+        if (arrays := self.load(stage)) is None:
+            raise self._damaged(self.folder / f"{stage}.npz")
         return arrays
 
+    def drop(self, stage: str) -> None:
+        self._place(f"{stage}.npz", self.key(stage)).unlink(missing_ok=True)
+
+    def chunk(self, number: int) -> list[Observation] | None:
+        """A group of observations as it was stored, if it was."""
+        arrays = self._load(_chunk_name(number), self.key("observations"))
+        with self.reading(self.folder / _chunk_name(number)):
+            return None if arrays is None else _unpack(arrays)
+
     def chunks(self) -> Iterator[list[Observation]]:
-        """The observations made so far, in the groups in which they were stored."""
-        key = self.key("observations")
+        """The observations made so far."""
         for number in count():
-            arrays = self._load(self._chunk_path(number), key)
-            if arrays is None:
+            if (chunk := self.chunk(number)) is None:
                 return
-            yield _unpack(arrays)
+            yield chunk
 
     def observations(self) -> Iterator[Observation]:
         for chunk in self.chunks():
             yield from chunk
 
     def save_chunk(self, number: int, observations: Sequence[Observation]) -> None:
-        self._save(self._chunk_path(number), self.key("observations"), _pack(observations))
+        self._save(_chunk_name(number), self.key("observations"), _pack(observations))
 
-    def drop_chunks_from(self, number: int) -> None:
-        for path in (self.folder / "observations").glob("[0-9]" * 6 + ".npz"):
-            if int(path.stem) >= number:
-                path.unlink()
+    def _place(self, name: str, key: str) -> Path:
+        return self.folder / name
 
-    def _chunk_path(self, number: int) -> Path:
-        return self.folder / "observations" / f"{number:06d}.npz"
+    def _save(self, name: str, key: str, arrays: Arrays) -> None:
+        save_arrays(self._place(name, key), key, arrays)
 
-    def _save(self, path: Path, key: str, arrays: Arrays) -> None:
-        with atomic_path(path) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, _key=key, **arrays)
+    def _load(self, name: str, key: str) -> Arrays | None:
+        arrays = load_arrays(self.folder / name, key)
+        return load_arrays(self._next / key / name, key) if arrays is None else arrays
 
-    def _load(self, path: Path, key: str) -> Arrays | None:
-        if not path.exists():
-            return None
-        with self.reading(path), path.open("rb") as file, np.load(file) as stored:
-            if stored["_key"].item() != key:
-                return None
-            return {name: stored[name] for name in stored.files if name != "_key"}
+
+class _Draft(Index):
+    """The index of a run whose manifest has not been written yet."""
+
+    def __init__(self, folder: Path, manifest: Manifest, keys_in_use: set[str]) -> None:
+        super().__init__(folder)
+        self._manifest = manifest
+        self._keys_in_use = keys_in_use
+
+    def manifest(self) -> Manifest:
+        return self._manifest
+
+    def _place(self, name: str, key: str) -> Path:
+        return (self.folder if key in self._keys_in_use else self._next / key) / name
+
+
+def _chunk_name(number: int) -> str:
+    return f"observations/{number:06d}.npz"
 
 
 def _pack(observations: Sequence[Observation]) -> Arrays:

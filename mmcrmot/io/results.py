@@ -3,68 +3,51 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.atomic import write_text
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.index import Index
 from mmcrmot.io.mot import write_tracks
-from mmcrmot.io.sentences import folder_name, is_folder_name
-from mmcrmot.structures import Answer, Scene, SceneResult, Tracks
+from mmcrmot.io.owned_folder import MOSAIC, REPORT, SUMMARY, OwnedFolder, result_files
+from mmcrmot.io.sentences import folder_name
+from mmcrmot.io.summary import Summary, make_summary, read_summary, summary_entry
+from mmcrmot.structures import Cutoff, Scene, SceneResult, Tracks
 
-MOSAIC = "mosaic.mp4"
-_OWN_NAMES = ("tracks", "queries", "results.json", "index", "report.html")
 
-
-class ResultsFolder:
-    """Holds one run on one set of videos. Only files that a run wrote are replaced or removed."""
+class ResultsFolder(OwnedFolder):
+    """Holds one run on one set of videos, and every sentence that was asked of them."""
 
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.index = Index(root / "index")
-        self.summary_path = root / "results.json"
-        self._marker = self.index.folder / "made-by-mmcrmot.txt"
+        super().__init__(root)
+        self.summary_path = root / SUMMARY
+        self._spare_summary = self.index.spare / SUMMARY
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        with super().claim():
+            if self.summary() and not self.receipts.folder.exists():
+                self._add_first_receipts()
+            yield
 
     def query_folder(self, text: str) -> Path:
         return self.root / "queries" / folder_name(text)
 
-    def summary(self) -> dict[str, Any]:
-        """What `results.json` says; empty until a run has finished."""
-        if not self.summary_path.exists():
-            return {}
-        with suppress(ValueError):
-            summary = json.loads(self.summary_path.read_bytes())
-            if isinstance(summary, dict) and {"run", "views", "queries"} <= summary.keys():
-                return summary
-        raise InputError(f"{self.summary_path} is not a result of mmcrmot; choose another folder")
+    def summary(self) -> Summary:
+        """What `results.json` says or, if it was damaged or edited, said. Empty before a run."""
+        paths = [self.summary_path, self._spare_summary]
+        paths.sort(key=lambda path: path not in self.receipts)
+        return next(filter(None, map(read_summary, paths)), {})
 
-    @contextmanager
-    def claim(self) -> Iterator[None]:
-        """Take the folder for one run, or refuse it if that would overwrite someone's files."""
-        if self.root.exists() and not self.root.is_dir():
-            raise InputError(f"{self.root} is a file; the results need a folder")
-        if not self.summary() and not self._marker.exists():
-            for path in (self.root / name for name in _OWN_NAMES):
-                if path.is_file() or any(path.glob("[!.]*")):
-                    raise InputError(f"{path} was not made by mmcrmot; choose another folder")
-        self.index.folder.mkdir(parents=True, exist_ok=True)
-        self._marker.write_text("mmcrmot replaces the files in this folder.\n")
-        lock = FileLock(self.index.folder / ".lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"another run is writing to {self.root}; wait for it") from None
-        try:
-            self._remove_partial_files()
-            yield
-        finally:
-            lock.release()
+    def sentences(self) -> dict[str, Cutoff]:
+        """The sentences that have been answered, with the cutoff that each was given."""
+        entries = self.summary().get("queries", [])
+        return {e["text"]: Cutoff(e.get("threshold"), e.get("top")) for e in entries}
+
+    def holds(self, digests: list[str], recipe: dict, tracks: Tracks) -> bool:
+        """Whether the saved answers are of these very tracks and settings."""
+        return self.summary().get("run") == value_digest(digests, recipe, _tracks_digest(tracks))
 
     def check_videos(self, digests: list[str]) -> None:
         earlier = [view["digest"] for view in self.summary().get("views", [])]
@@ -74,68 +57,92 @@ class ResultsFolder:
                 "order or another frame rate; choose another folder, or delete it"
             )
 
-    def save(self, scene: Scene, digests: list[str], result: SceneResult, recipe: dict) -> None:
-        """Write the tracks, then `results.json`. Earlier sentences stay if their ids still hold."""
-        run = value_digest(digests, recipe, _tracks_digest(result.tracks))
+    def save(
+        self,
+        scene: Scene,
+        digests: list[str],
+        result: SceneResult,
+        recipe: dict,
+        cutoffs: Mapping[str, Cutoff] = {},
+        removed: Collection[str] = (),
+    ) -> None:
+        """Write the tracks, then `results.json`.
+
+        Earlier answers stay if the folder `holds` these tracks. If not, `result` must have them.
+        """
+        tracks = _tracks_digest(result.tracks)
+        run = value_digest(digests, recipe, tracks)
         self.index.withdraw_unless_of(digests, recipe)  # an end-to-end model makes no index
         earlier = self.summary()
-        queries = {entry["text"]: entry for entry in earlier.get("queries", [])}
-        if earlier.get("run") != run:
-            if dropped := queries.keys() - {answer.text for answer in result.answers}:
-                message = (
-                    f"the tracks or settings changed, so the answers to {sorted(dropped)} were "
-                    "removed; ask for them again"
-                )
-                warnings.warn(message, InputWarning, stacklevel=1)
-            queries = {}
-            self._clear()
-        _write_views(self.root / "tracks", scene, result.tracks, keep=True)
+        same_run = earlier.get("run") == run
+        if earlier and not same_run:
+            # No summary may list files that are about to change, yet no sentence may be forgotten.
+            self._write_summary([self._spare_summary], earlier | {"run": "", "tracks_digest": ""})
+            self.remove(self.summary_path)
+            self.remove(self.root / REPORT)
+        same_tracks = same_run or earlier.get("tracks_digest") == tracks
+        for view in range(len(scene.views)):
+            self._write_view(self.root / "tracks", view, result.tracks, keep_edits=same_tracks)
+        kept = earlier.get("queries", []) if same_run else []
+        queries = {entry["text"]: entry for entry in kept if entry["text"] not in removed}
         for answer in result.answers:
-            folder, entry = self.query_folder(answer.text), self._entry(answer)
-            if queries.get(answer.text) != entry:  # as after an upgrade, or with a scorer retrained
-                (folder / MOSAIC).unlink(missing_ok=True)
-            _write_views(folder, scene, answer.tracks, keep=False)
-            queries[answer.text] = entry
-        views = [
-            {"source": str(view.source.absolute()), "tracks": f"tracks/view{n}.txt", "digest": d}
-            for n, (view, d) in enumerate(zip(scene.views, digests, strict=True), 1)
-        ]
-        summary = {"queries": list(queries.values()), "views": views, "run": run}
-        write_text(self.summary_path, json.dumps(summary, indent=2) + "\n")
+            folder = self.query_folder(answer.text)
+            for view in range(len(scene.views)):
+                self._write_view(folder, view, answer.tracks, keep_edits=False)
+            place = folder.relative_to(self.root).as_posix()
+            queries[answer.text] = summary_entry(answer, place, cutoffs.get(answer.text, Cutoff()))
+        outdated = self.query_folders() if earlier and not same_run else []
+        summary = make_summary(scene, digests, result, list(queries.values()))
+        summary |= {"run": run, "tracks_digest": tracks}
+        self._write_summary([self._spare_summary, self.summary_path], summary)
+        for folder in {*outdated, *map(self.query_folder, removed)}.difference(
+            map(self.query_folder, queries)
+        ):
+            self._remove_answer(folder)
 
-    def _entry(self, answer: Answer) -> dict[str, Any]:
-        def listed(scores: dict[int, float]) -> list[dict]:
-            return [{"id": int(n), "score": round(float(s), 4)} for n, s in scores.items()]
+    def _write_summary(self, paths: list[Path], summary: Summary) -> None:
+        for path in paths:
+            self.write(path, json.dumps(summary, indent=2) + "\n")
 
-        return {
-            "text": answer.text,
-            "folder": self.query_folder(answer.text).relative_to(self.root).as_posix(),
-            "identities": listed(answer.identities),
-            "near_misses": listed(answer.near_misses),
+    def _write_view(self, folder: Path, view: int, tracks: Tracks, keep_edits: bool) -> None:
+        path = folder / f"view{view + 1}.txt"
+        if keep_edits and path in self.receipts:
+            return
+        with self.draft_of(path) as draft:
+            write_tracks(draft, tracks.in_view(view))
+            if self.is_current(path, draft):
+                return
+            if keep_edits and path.exists() and path.stat().st_size:  # `annotate` reads corrections
+                message = f"{path} has been edited; it stays, but answers do not follow the edits"
+                warnings.warn(message, InputWarning, stacklevel=1)
+                return
+            if not keep_edits:
+                self.remove(folder / MOSAIC)
+            self.install(draft, path)
+
+    def _remove_answer(self, folder: Path) -> None:
+        for path in result_files(folder):
+            self.remove(path)
+        with suppress(OSError):  # it stays if the user has put something in it
+            folder.rmdir()
+
+    def _add_first_receipts(self) -> None:
+        """Version 0.1 left none. Its track files count as unedited if the index gives the same."""
+        folders = {self.root / "tracks": None} | {
+            self.query_folder(entry["text"]): [item["id"] for item in entry["identities"]]
+            for entry in self.summary()["queries"]
         }
-
-    def _result_folders(self) -> list[Path]:
-        queries = [path for path in self.root.glob("queries/*") if is_folder_name(path.name)]
-        return [self.root / "tracks", *queries]
-
-    def _clear(self) -> None:
-        self.summary_path.unlink(missing_ok=True)
-        (self.root / "report.html").unlink(missing_ok=True)
-        for folder in self._result_folders():
-            for pattern in ("view[0-9].txt", "view[0-9][0-9].txt", MOSAIC):
-                for path in folder.glob(pattern):
-                    path.unlink()
-            with suppress(OSError):  # it stays if the user has put something in it
-                folder.rmdir()
-
-    def _remove_partial_files(self) -> None:
-        """Those of a run that was killed."""
-        index = self.index.folder
-        leftovers = [self.root.glob(f".{name}.*.partial") for name in _OWN_NAMES]
-        for folder in (index, index / "observations", *self._result_folders()):
-            leftovers.append(folder.glob(".*.partial"))
-        for path in [path for found in leftovers for path in found]:
-            path.unlink()
+        for path in (self.summary_path, self.root / REPORT, *(f / MOSAIC for f in folders)):
+            if path.is_file():
+                self.receipts.add(path)
+        with suppress(InputError), self.index.reading():
+            everyone = Tracks(**self.index.require("tracks"))
+            for folder, ids in folders.items():
+                tracks = everyone if ids is None else everyone.of_ids(ids)
+                for view in range(len(self.index.view_digests())):
+                    with self.draft_of(self.index.folder / "tracks.txt") as draft:
+                        write_tracks(draft, tracks.in_view(view))
+                        self.is_current(folder / f"view{view + 1}.txt", draft)
 
 
 def _tracks_digest(tracks: Tracks) -> str:
@@ -143,10 +150,3 @@ def _tracks_digest(tracks: Tracks) -> str:
     for column in tracks.columns().values():
         digest.update(column.tobytes())
     return digest.hexdigest()
-
-
-def _write_views(folder: Path, scene: Scene, tracks: Tracks, keep: bool) -> None:
-    for view in range(len(scene.views)):
-        path = folder / f"view{view + 1}.txt"
-        if not (keep and path.exists()):
-            write_tracks(path, tracks.in_view(view))

@@ -12,9 +12,11 @@ from mmcrmot.io.text import read_text
 MAX_SENTENCE_CHARACTERS = 1000
 
 
-def check_sentences(texts: Iterable[str] | str) -> list[str]:
+def check_sentences(texts: Iterable[str] | str | None) -> list[str]:
     """Refuse what no model could read. Each model also has its own limit, in tokens."""
-    sentences = [texts] if isinstance(texts, str) else list(texts)
+    if isinstance(texts, bytes) or not isinstance(texts, Iterable | None):
+        raise InputError(f"sentences must be strings, not {type(texts).__name__}")
+    sentences = [texts] if isinstance(texts, str) else [] if texts is None else list(texts)
     for text in sentences:
         if not isinstance(text, str):
             raise InputError(f"a sentence must be a string, not {type(text).__name__}")

@@ -67,9 +67,10 @@ class ThumbnailStore:
     def read(self, ids: Iterable[int]) -> dict[int, list[Thumbnail]] | None:
         """None if the file is absent, damaged, or of other tracks."""
         query = "SELECT view, frame, jpeg FROM pictures WHERE id = ? ORDER BY view, frame"
-        address = f"{self.path.absolute().as_uri()}?mode=ro"
+        address = f"{self.path.absolute().as_uri()}?mode=ro&immutable=1"
         try:
             with closing(sqlite3.connect(address, uri=True)) as database:
+                database.set_authorizer(_reads_tables_only)
                 if database.execute("SELECT key FROM made").fetchone() != (self._key,):
                     return None
                 found = {n: list(map(Thumbnail._make, database.execute(query, (n,)))) for n in ids}
@@ -77,6 +78,12 @@ class ThumbnailStore:
             return None
         kinds = {tuple(map(type, picture)) for pictures in found.values() for picture in pictures}
         return found if kinds <= {(int, int, bytes)} else None
+
+
+def _reads_tables_only(action: int, *about: str | None) -> int:
+    """A stranger's file could define `pictures` as a view that never ends."""
+    plain = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ) and about[-1] is None
+    return sqlite3.SQLITE_OK if plain else sqlite3.SQLITE_DENY
 
 
 def _as_jpeg(crop: np.ndarray) -> bytes:

@@ -1,5 +1,6 @@
 """Plain data shared by all stages. `data_sample` needs torch and is imported by its own name."""
 
+from mmcrmot.structures.cutoff import Cutoff
 from mmcrmot.structures.detections import Detections, Observation
 from mmcrmot.structures.results import Answer, Labels, Query, SceneResult
 from mmcrmot.structures.scene import Frame, Scene, Step, View
@@ -7,6 +8,7 @@ from mmcrmot.structures.tracks import Tracks
 
 __all__ = [
     "Answer",
+    "Cutoff",
     "Detections",
     "Frame",
     "Labels",

@@ -27,6 +27,7 @@ class Verdict:
         chosen, near_misses: ids, best first.
         scores: by id, for those that have one.
         mosaic: the video's address relative to the page, if there is one.
+        read_as, unchecked, refusal: as in `Answer`.
     """
 
     text: str
@@ -34,6 +35,9 @@ class Verdict:
     near_misses: Sequence[int]
     scores: Mapping[int, float]
     mosaic: str | None
+    read_as: str = ""
+    unchecked: Sequence[str] = ()
+    refusal: str | None = None
 
 
 def people_to_show(tracks: Tracks, ranked: Sequence[Sequence[int]]) -> list[int]:
@@ -56,6 +60,7 @@ def render_report(
     thumbnails: Mapping[int, Sequence[Thumbnail]],
     verdicts: Sequence[Verdict] = (),
     mosaic: str | None = None,
+    notes: Sequence[str] = (),
 ) -> str:
     """HTML about the ids in `thumbnails`, with no script and no outside file but the mosaics."""
     shown = tracks.of_ids(thumbnails)
@@ -85,6 +90,7 @@ def render_report(
         people=people,
         verdicts=verdicts,
         mosaic=mosaic,
+        notes=notes,
         steps=_TIMELINE_STEPS,
     )
     return page.encode(errors="replace").decode()  # a file's name need not be valid text

@@ -18,14 +18,59 @@ def test_the_same_command_twice_repeats_no_work_and_no_row(track, tmp_path):
     assert toy.ToyDetector.frames_seen == detected
 
 
-def test_other_settings_leave_no_stale_answer_and_keep_the_users_files(track, tmp_path, capsys):
+@pytest.mark.parametrize("option", ["model.scheduler.rate=10", "model.selector.threshold=2.0"])
+def test_other_settings_answer_earlier_sentences_again(track, videos, config, tmp_path, option):
+    run(*track("--text", toy.RED, "--no-video"))
+    run(*track("--text", "blue", "--no-video", "--cfg-options", option))
+    fresh = ["--out", tmp_path / "fresh", "--config", config, "--cfg-options", option]
+    run("track", *videos, *fresh, "--text", "blue", "--text", toy.RED, "--no-video")
+    assert answers(tmp_path / "out") == answers(tmp_path / "fresh")
+    assert toy.track_files(tmp_path / "out") == toy.track_files(tmp_path / "fresh")
+
+
+@pytest.mark.parametrize("with_receipts", [True, False], ids=["now", "as 0.1 left it"])
+def test_an_edited_file_is_never_lost(track, tmp_path, capsys, with_receipts):
     out = tmp_path / "out"
     run(*track("--text", toy.RED, "--no-video"))
-    note = out / answers(out)[toy.RED]["folder"] / "note.txt"
-    note.write_text("mine")
-    run(*track("--text", "blue", "--no-video", "--cfg-options", "model.scheduler.rate=10"))
-    assert list(answers(out)) == ["blue"] and toy.RED in capsys.readouterr().err
-    assert list(note.parent.iterdir()) == [note]
+    if not with_receipts:
+        shutil.rmtree(out / "index/written")
+        shutil.rmtree(out / "index/spare")
+    everyone, red = out / "tracks/view1.txt", out / answers(out)[toy.RED]["folder"] / "view2.txt"
+    for path in (everyone, red):
+        path.write_text(f"my {path.name}")
+    run(*track("--no-video", "--cfg-options", "model.selector.threshold=0.4"))
+    assert (
+        everyone.read_text() == "my view1.txt"
+    )  # same tracks, so the edit still holds
+    run(*track("--no-video", "--cfg-options", "model.scheduler.rate=10"))
+    kept = {path.name: path.read_text() for path in out.rglob("*edited*")}
+    assert kept == {"view1.edited-1.txt": "my view1.txt", "view2.edited-1.txt": "my view2.txt"}
+    assert len(read_tracks(everyone)) == 180 and len(read_tracks(red)) == 60
+    assert "view1.edited-1.txt" in capsys.readouterr().err
+
+
+def test_a_stopped_run_with_another_detector_costs_neither_run_its_work(
+    track, tmp_path, monkeypatch
+):
+    out, detect, other = tmp_path / "out", toy.ToyDetector.detect, "model.scheduler.rate=10"
+    run(*track("--text", toy.RED, "--no-video"))
+    before, start = toy.track_files(out), toy.ToyDetector.frames_seen
+
+    def stop_late(self, frames):
+        if toy.ToyDetector.frames_seen == start + 70:
+            raise InputError("stopped")
+        return detect(self, frames)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(toy.ToyDetector, "detect", stop_late)
+        assert "stopped" in error_of(*track("--cfg-options", other))
+    again = shutil.copytree(out, tmp_path / "again")
+    run("query", out, "--text", toy.RED, "--no-video")
+    run(*track("--no-video"))
+    assert toy.track_files(out) == before and toy.ToyDetector.frames_seen == start + 70
+    run(*track("--no-video", "--cfg-options", other, "--out", again))
+    assert toy.ToyDetector.frames_seen == start + 70 + 120 - 64
+    assert len(list(again.glob("index/**/0*.npz"))) == 4
 
 
 def test_a_folder_with_other_videos_results_is_refused(track, videos, tmp_path):
@@ -72,9 +117,8 @@ def test_sentences_stay_text_and_never_share_a_folder(track, tmp_path, capsys):
 
 def test_a_changed_answer_does_not_keep_its_old_mosaic(track, tmp_path, monkeypatch):
     out = tmp_path / "out"
-    run(*track("--text", toy.RED, "--no-video"))
+    run(*track("--text", toy.RED))
     mosaic = out / answers(out)[toy.RED]["folder"] / "mosaic.mp4"
-    mosaic.touch()
     run("query", out, "--text", toy.RED, "--no-video")
     assert mosaic.exists()
     monkeypatch.setattr(toy.ToyScorer, "encode_texts", lambda *_: np.array([[0, 0, 1]]))

@@ -84,38 +84,10 @@ def test_a_newer_format_is_refused_and_left_alone(run, copy):
     assert json.loads((copy / "index/manifest.json").read_text())["format_version"] == 99
 
 
-def test_an_index_cannot_name_a_function_to_call(copy, tmp_path):
-    call = {"type": "os.makedirs", "name": str(tmp_path / "made")}
-    edit_manifest(copy, lambda manifest: manifest["recipe"]["model"].update(selector=call))
-    with pytest.raises(InputError, match="not a registered component"):
-        CRMOTInferencer.query(copy, "red")
-    assert not (tmp_path / "made").exists()
-
-
-@pytest.mark.filterwarnings("ignore::mmcrmot.errors.InputWarning")
-def test_a_damaged_index_gives_an_answer_or_a_clear_error(copy):
-    random = np.random.default_rng(0)
-    files = [*sorted(copy.glob("index/*.npz")), copy / "index/manifest.json", copy / "results.json"]
-    refused = 0
-    for _ in range(150):
-        path = files[random.integers(len(files))]
-        whole = path.read_bytes()
-        at = random.integers(len(whole))
-        rest = whole[at + 1 :] if random.random() < 0.8 else b""
-        path.write_bytes(whole[:at] + bytes([random.integers(32, 127)]) + rest)
-        try:
-            assert len(CRMOTInferencer.query(copy, toy.RED, video=False).tracks) == 360
-        except InputError:
-            refused += 1
-        path.write_bytes(whole)
-    assert 30 < refused < 150
-
-
 def test_a_model_without_an_index_leaves_no_stale_one(run, copy):
     folder, detected = ResultsFolder(copy), toy.ToyDetector.frames_seen
     scene, digests = folder.index.scene(), folder.index.view_digests()
-    with pytest.warns(InputWarning, match="removed"):
-        folder.save(scene, digests, SceneResult(Tracks.empty(), []), {"model": "end-to-end"})
+    folder.save(scene, digests, SceneResult(Tracks.empty(), []), {"model": "end-to-end"})
     with pytest.raises(InputError, match="no index"):
         CRMOTInferencer.query(copy, toy.RED, video=False)
     assert len(run(copy).tracks) == 360 and toy.ToyDetector.frames_seen == detected

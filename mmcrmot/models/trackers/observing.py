@@ -1,10 +1,10 @@
 """The pass over the videos: decode, detect, embed, and store what was seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -28,47 +28,72 @@ def scene_readers(scene: Scene) -> Iterator[list[FrameReader]]:
 
 def observe(
     index: Index, scene: Scene, scheduler: Scheduler, detector: Detector, embedder: Embedder | None
-) -> None:
-    """Complete the index's observations, from wherever an earlier run stopped."""
+) -> bool:
+    """Make the chunks of observations that the index lacks. Returns whether there were any."""
     latest: list[Observation] = []
     last_seen: dict[int, int] = {}
-    chunks = found = 0
-    for latest in index.chunks():
-        chunks += 1
-        for observation in latest:
-            found += len(observation.detections)
-            last_seen |= observation.step.frames
-    index.drop_chunks_from(chunks)
-    if not (steps := scheduler.next_steps(scene, latest)):
-        return
-    with (
-        scene_readers(scene) as readers,
-        ThreadPoolExecutor(1) as decoder,
-        progress("Detecting", scene.num_ticks) as advance,
-    ):
-        watchers = [CameraWatcher() for _ in scene.views]
-        for view, number in last_seen.items():
-            watchers[view].motion(readers[view].read(number))
-        reached = 0
-        while steps:
-            latest = []
-            detector.forget()
-            batches = _decode_ahead(decoder, readers, steps, detector.batch_size)
-            seen = _detect(batches, detector, embedder)
+    found, changed, observer = 0, False, None
+    with ExitStack() as stack:
+        for number in count():
+            if not (steps := scheduler.next_steps(scene, latest)):
+                break
+            stored = index.chunk(number) or []
+            latest = stored
+            if [observation.step for observation in stored] != steps:
+                detector.forget()
+                observer = observer or _Observer(stack, scene, detector, embedder)
+                latest = observer.observe(steps, last_seen)
+            # A chunk made again on another machine may have more boxes, which shifts later uids.
+            uids = Detections.concat(observation.detections for observation in latest).uids
+            if latest is not stored or (uids[:1] != found).any():
+                latest, changed = list(_numbered(latest, found)), True
+                index.save_chunk(number, latest)
+            found += len(uids)
             for step in steps:
-                parts, camera = [], {}
-                for frame, part in islice(seen, len(step.frames)):
-                    parts.append(part)
-                    camera[frame.view] = watchers[frame.view].motion(frame.image, part.boxes)
-                detections = Detections.concat(parts)
-                uids = found + np.arange(len(detections))
-                latest.append(Observation(step, replace(detections, uids=uids), camera))
-                found += len(detections)
-                advance(step.tick + 1 - reached)
-                reached = step.tick + 1
-            index.save_chunk(chunks, latest)
-            chunks += 1
-            steps = scheduler.next_steps(scene, latest)
+                last_seen |= step.frames
+    return changed
+
+
+def _numbered(observations: list[Observation], first: int) -> Iterator[Observation]:
+    for observation in observations:
+        uids = first + np.arange(len(observation.detections))
+        yield replace(observation, detections=replace(observation.detections, uids=uids))
+        first += len(uids)
+
+
+class _Observer:
+    """Holds the videos open until `stack` is closed."""
+
+    def __init__(
+        self, stack: ExitStack, scene: Scene, detector: Detector, embedder: Embedder | None
+    ) -> None:
+        self.detector, self.embedder = detector, embedder
+        self.readers = stack.enter_context(scene_readers(scene))
+        self.decoder = stack.enter_context(ThreadPoolExecutor(1))
+        self.advance: Callable = stack.enter_context(progress("Detecting", scene.num_ticks))
+        self.reached = 0
+        self.watchers = [CameraWatcher() for _ in scene.views]
+        self.watched: dict[int, int] = {}
+
+    def observe(self, steps: list[Step], last_seen: dict[int, int]) -> list[Observation]:
+        """`last_seen` has each view's frame before `steps`, which camera motion starts from."""
+        for view, number in last_seen.items() - self.watched.items():
+            self.watchers[view] = CameraWatcher()
+            self.watchers[view].motion(self.readers[view].read(number))
+        batches = _decode_ahead(self.decoder, self.readers, steps, self.detector.batch_size)
+        seen = _detect(batches, self.detector, self.embedder)
+        observations = []
+        self.watched = dict(last_seen)
+        for step in steps:
+            parts, camera = [], {}
+            for frame, part in islice(seen, len(step.frames)):
+                parts.append(part)
+                camera[frame.view] = self.watchers[frame.view].motion(frame.image, part.boxes)
+            observations.append(Observation(step, Detections.concat(parts), camera))
+            self.watched |= step.frames
+            self.advance(step.tick + 1 - self.reached)
+            self.reached = step.tick + 1
+        return observations
 
 
 def _decode_ahead(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,9 +14,10 @@ from mmcrmot.errors import InputError
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.index import Index, view_digest
 from mmcrmot.io.thumbnails import AddCrop, ThumbnailStore
-from mmcrmot.io.views import read_frames
+from mmcrmot.models.detectors.absent import AbsentDetector
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.embedders.base import Embedder
+from mmcrmot.models.hub import without_pins
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.models.trackers.base import ReferringTracker
@@ -25,7 +27,6 @@ from mmcrmot.registry import MODELS, TASK_UTILS
 from mmcrmot.structures import (
     Answer,
     Detections,
-    Frame,
     Scene,
     SceneResult,
     Tracks,
@@ -61,15 +62,22 @@ class TwoStageTracker(ReferringTracker):
         self.scheduler: Scheduler = TASK_UTILS.build(scheduler)
         self.detector: Detector = MODELS.build(detector)
         self.embedder: Embedder | None = MODELS.build(embedder) if embedder else None
+        if isinstance(self.detector, AbsentDetector):
+            self.register_load_state_dict_pre_hook(_skip_detector_weights)
         self.associator: Associator = TASK_UTILS.build(associator)
         self.picker: CropPicker = TASK_UTILS.build(picker)
         self.scorer: Scorer = MODELS.build(scorer)
         self.selector: Selector = TASK_UTILS.build(selector)
         self._settings = {
-            "observations": value_digest(scheduler, detector, embedder),
+            "observations": value_digest(*map(without_pins, (scheduler, detector, embedder))),
             "tracks": value_digest(associator, __version__),
-            "evidence": value_digest(picker, scorer),
+            "evidence": value_digest(*map(without_pins, (picker, scorer))),
         }
+
+    @property
+    def target(self) -> str | None:
+        """The class that is tracked, if the detector says."""
+        return getattr(self.detector, "target", None)
 
     @property
     def needs_checkpoint(self) -> bool:
@@ -87,26 +95,41 @@ class TwoStageTracker(ReferringTracker):
     def build_index(self, index: Index, scene: Scene, recipe: dict) -> None:
         """Do the sentence-free work, except what the index already holds."""
         digests = [view_digest(view) for view in scene.views]
-        keys = self._keys(digests)
-        if index.exists() and index.key("observations") != keys["observations"]:
-            self._try_first_frame(scene)
-        index.start(scene, digests, keys, recipe)
-        observe(index, scene, self.scheduler, self.detector, self.embedder)
-        stored = index.load("tracks")
-        if stored is None:
+        with index.replacing(scene, digests, self._keys(digests), recipe) as draft:
+            self.complete_index(draft, scene)
+
+    @torch.no_grad()
+    def complete_index(self, index: Index, scene: Scene) -> None:
+        """Make the stages that the index lacks, under the keys that it has."""
+        detected = observe(index, scene, self.scheduler, self.detector, self.embedder)
+        if detected or (stored := index.load("tracks")) is None:
             tracks = self.associator.associate(scene, index.observations()).sorted()
+            if not self._is_evidence_of(index.load("evidence"), scene, tracks):
+                index.drop("evidence")
             index.save("tracks", tracks.columns())
         else:
             tracks = Tracks(**stored)
         if self.picker.keeps_evidence and index.load("evidence") is None:
-            with ThumbnailStore(index.folder, digests, tracks).writing() as keep:
+            if problem := index.video_problem(scene):
+                raise InputError(f"the crops must be described again, but {problem}")
+            with ThumbnailStore(index.folder, index.view_digests(), tracks).writing() as keep:
                 evidence = joined_evidence(self._encode(index, scene, tracks, keep))
             index.save("evidence", evidence)
+
+    def _is_evidence_of(self, evidence: Evidence | None, scene: Scene, tracks: Tracks) -> bool:
+        """Tracks that are made again, by another machine or version, may have other ids."""
+        if not evidence:
+            return False
+        rows = tracks[np.isin(tracks.sources, self.picker.pick(scene, tracks))]
+        wanted, stored = np.c_[rows.sources, rows.ids], np.c_[evidence["uids"], evidence["ids"]]
+        return np.array_equal(np.unique(wanted, axis=0), np.unique(stored, axis=0))
 
     @torch.no_grad()
     def answer(self, index: Index, texts: Sequence[str]) -> SceneResult:
         """Answer sentences from a finished index, without the detector."""
-        scene, tracks = index.scene(), Tracks(**index.require("tracks"))
+        scene = index.scene()
+        with index.reading():
+            tracks = Tracks(**index.require("tracks"))
         if not texts:
             return SceneResult(tracks, [])
         if index.key("scorer") != self.scorer.fingerprint():
@@ -123,14 +146,6 @@ class TwoStageTracker(ReferringTracker):
             everyone = dict(zip(ids.tolist(), means.tolist(), strict=True))
             answers.append(Answer(text, tracks[chosen.rows], ranked, chosen.near_misses, everyone))
         return SceneResult(tracks, answers)
-
-    def _try_first_frame(self, scene: Scene) -> None:
-        """Networks load when first used. A wrong setting must fail before it costs an index."""
-        view = scene.views[0]
-        (image,) = read_frames(view, [view.first_frame])
-        self.detector.detect([Frame(0, view.first_frame, image)])
-        if self.embedder is not None:
-            self.embedder.embed([image])
 
     def _keys(self, digests: list[str]) -> dict[str, str]:
         weights = [stage.fingerprint() for stage in (self.detector, self.embedder) if stage]
@@ -156,6 +171,7 @@ class TwoStageTracker(ReferringTracker):
         elif problem := index.video_problem(scene):
             raise InputError(f"this config scores every box from the videos, but {problem}")
         else:
+            observe(index, scene, self.scheduler, self.detector, self.embedder)
             parts = self._encode(index, scene, tracks)
             if self.scorer.judges_identities:
                 parts = [joined_evidence(parts)]
@@ -193,6 +209,12 @@ class TwoStageTracker(ReferringTracker):
                     if keep:
                         keep(identity, view, frame, crop)
                     yield Cut(crop, detections[[row]], identity)
+
+
+def _skip_detector_weights(_model: TwoStageTracker, weights: dict, prefix: str, *_: Any) -> None:
+    for name in list(weights):
+        if name.startswith((f"{prefix}detector.", f"{prefix}embedder.")):
+            del weights[name]
 
 
 @contextmanager
