@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.annotation.attribute_sheet import Annotation
-from mmcrmot.annotation.scheme import GARMENTS, Facts, Scheme, as_cells
+from mmcrmot.annotation.scheme import GARMENTS, ITEM_OF, Facts, Scheme, as_cells
 from mmcrmot.errors import InputError
 from mmcrmot.io.labels import sentence_key
 from mmcrmot.io.sentences import check_sentences
@@ -30,19 +30,20 @@ class Matcher:
         self._ids = np.array([identity for identity, _ in annotation.profiles], np.int64)
         self._sizes = np.bincount(annotation.profile_of, minlength=count)
         self._has: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(count, bool))
-        self._unknown = {name: np.ones(count, bool) for name in GARMENTS}
+        self._unknown = {name: np.zeros(count, bool) for name in (*GARMENTS, *ITEM_OF)}
         for profile, (_, facts) in enumerate(annotation.profiles):
             for name, value in facts.items():
                 for word in value:
                     self._has[name, word][profile] = True
-                if name in GARMENTS:
-                    self._unknown[name][profile] = False
+            for name, unknown in self._unknown.items():
+                has_the_thing = name in GARMENTS or ITEM_OF[name] in facts
+                unknown[profile] = has_the_thing and name not in facts
 
     def fits(self, facts: Facts) -> np.ndarray:
         return np.all([self._has[name, word] for name in facts for word in facts[name]], axis=0)
 
     def unsure(self, facts: Facts) -> np.ndarray:
-        """Those who might fit, if only the colours of their clothes were known."""
+        """Those who might fit, if only the colours of their clothes and items were known."""
         possible = [self.fits({n: facts[n]}) | self._unknown.get(n, False) for n in facts]
         return np.all(possible, axis=0) & ~self.fits(facts)
 
@@ -53,7 +54,9 @@ class Matcher:
         return " ".join(map(str, np.unique(self._ids[mask])))
 
     def query(self, sentence: str, facts: Facts) -> Query:
-        return Query(sentence, self.annotation.tracks[self.fits(facts)[self.annotation.profile_of]])
+        tracks, profiles = self.annotation.tracks, self.annotation.profile_of
+        meant, unsure = self.fits(facts)[profiles], self.unsure(facts)[profiles]
+        return Query(sentence, tracks[meant], tracks[unsure])
 
 
 def combine(matcher: Matcher, scheme: Scheme, min_boxes: int, nobody: float) -> list[Facts]:

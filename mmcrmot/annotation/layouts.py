@@ -64,7 +64,10 @@ def write_own_scene(root: Path, export: Export) -> Export:
                 shutil.copyfile(view.source / name, folder / f"view{number}" / name)
         else:
             shutil.copyfile(view.source, folder / f"view{number}{view.source.suffix}")
-    entries = [json.dumps({"text": query.text, "ids": _ids(query)}) for query in export.queries]
+    entries = [
+        json.dumps({"text": query.text, "ids": _ids(query.tracks), "ignore": _ids(query.ignored)})
+        for query in export.queries
+    ]
     write_text(folder / "queries.json", "[\n" + ",\n".join(entries) + "\n]\n")
     return export
 
@@ -96,21 +99,25 @@ def write_crtrack(root: Path, export: Export) -> Export:
             _write_labels(own, centred, view, [labels / f"{path.stem}.txt" for path in paths])
 
     texts = root / "labels_with_ids_text" / export.split
-    listed = [f"{line(query)}.:{','.join(map(str, _ids(query)))}\n" for query in export.queries]
+    listed = [
+        f"{line(query)}.:{','.join(map(str, _ids(query.tracks)))}\n" for query in export.queries
+    ]
     write_text(texts / f"tackled_text/{name}.txt", "".join(listed))
     whole = {query for query in export.queries if len(query.tracks) and export.is_whole(query)}
     # The release trains on each person's first sentence, so the fullest comes first.
     by_person = [
         f"{identity}:{query.text.rstrip('. ')}.\n"
         for query in sorted(whole, key=lambda q: (len(q.tracks), -len(q.text), q.text))
-        for identity in _ids(query)
+        for identity in _ids(query.tracks)
     ]
     write_text(texts / f"gt_train/{name}.txt", "".join(by_person))
     for query in export.queries:
-        if export.split == "test" or query not in whole:
+        if export.split == "test" or query not in whole or len(query.ignored):
+            folder = texts / "gt_test" / line(query)
             for at in range(len(views)):
-                path = texts / "gt_test" / line(query) / f"gt/View{at + 1}.txt"
-                write_tracks(path, query.tracks.in_view(at))
+                write_tracks(folder / f"gt/View{at + 1}.txt", query.tracks.in_view(at))
+                if len(query.ignored):
+                    write_tracks(folder / f"ignore/View{at + 1}.txt", query.ignored.in_view(at))
     return export
 
 
@@ -125,12 +132,10 @@ def write_refer_kitti(root: Path, export: Export) -> Export:
         labels = root / "KITTI/labels_with_ids/image_02" / video
         _write_labels(own, xyxy_to_xywh(own.boxes), view, [labels / f"{s}.txt" for s in stems])
         for query in export.queries:
-            meant = query.tracks.in_view(at)
-            label = {
-                frame - view.first_frame: meant.ids[rows].tolist()
-                for frame, rows in group_rows(meant.frames)
-            }
+            label = _ids_by_image(query.tracks.in_view(at), view)
             content = {"label": label, "ignore": {}, "video_name": video, "sentence": query.text}
+            if unsure := _ids_by_image(query.ignored.in_view(at), view):
+                content["unsure"] = unsure  # the benchmark's "ignore" has no part in its scores
             if query.text in export.originals:
                 content["raw_sentence"] = export.originals[query.text]
             slug = folder_name(query.text)
@@ -143,8 +148,13 @@ def write_refer_kitti(root: Path, export: Export) -> Export:
 LAYOUTS = {"own": write_own_scene, "crtrack": write_crtrack, "refer-kitti": write_refer_kitti}
 
 
-def _ids(query: Query) -> list[int]:
-    return np.unique(query.tracks.ids).tolist()
+def _ids(tracks: Tracks) -> list[int]:
+    return np.unique(tracks.ids).tolist()
+
+
+def _ids_by_image(tracks: Tracks, view: View) -> dict[int, list[int]]:
+    groups = group_rows(tracks.frames - view.first_frame)
+    return {image: tracks.ids[rows].tolist() for image, rows in groups}
 
 
 def _seqinfo(view: View) -> str:

@@ -129,7 +129,7 @@ def _descriptions(work: Workspace, args: argparse.Namespace) -> str:
 
     count = write_descriptions(work, args.min_boxes, args.nobody)
     unsure = sum(bool(row["unsure"]) for row, _ in work.described())
-    advice = f"; {unsure} may also fit the ids under unsure, so fill in their colours" * bool(
+    advice = f"; {unsure} ignore the ids under unsure until you fill in their colours" * bool(
         unsure
     )
     return f"{count} descriptions{advice}\n{work.descriptions}"

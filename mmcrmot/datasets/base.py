@@ -35,8 +35,12 @@ class LabelledScene:
         labels = replace(
             self.labels,
             tracks=within(self.labels.tracks),
-            queries=[Query(query.text, within(query.tracks)) for query in self.labels.queries],
+            queries=[
+                Query(q.text, within(q.tracks), within(q.ignored)) for q in self.labels.queries
+            ],
             ignored=within(self.labels.ignored),
+            distractors=within(self.labels.distractors),
+            clutter=within(self.labels.clutter),
         )
         return LabelledScene(self.name, self.scene.clip(first, last), labels)
 

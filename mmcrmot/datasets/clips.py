@@ -41,8 +41,9 @@ class SceneClips(Dataset):
     it gets one of its scene's sentences, whether or not that means anyone in it.
 
     The pipeline starts from `imgs` (a list of RGB frames), `text` and `rng`, the source of all
-    randomness, and from four columns with a row for each box: `gt_bboxes` (corners in pixels),
-    `gt_frames` (from 0), `gt_ids` (from 0) and `gt_referred`.
+    randomness, and from five columns with a row for each box: `gt_bboxes` (corners in pixels),
+    `gt_frames` (from 0), `gt_ids` (from 0), `gt_referred` and `gt_judged`, which is false
+    where the labels do not know whether the sentence means the row.
 
     Args:
         dataset: config of the scenes.
@@ -87,9 +88,12 @@ class SceneClips(Dataset):
         end = start + self.clip_length
         rows = video.tracks[slice(*video.tracks.frames.searchsorted([start, end]))]
         query = video.queries[rng.integers(len(video.queries))]
-        meant = query.tracks.in_view(video.index)
-        meant = meant[(meant.frames >= start) & (meant.frames < end)]
-        same = (rows.frames[:, None] == meant.frames) & (rows.ids[:, None] == meant.ids)
+
+        def among(tracks: Tracks) -> np.ndarray:
+            near = tracks.in_view(video.index)
+            near = near[(near.frames >= start) & (near.frames < end)]
+            return ((rows.frames[:, None] == near.frames) & (rows.ids[:, None] == near.ids)).any(1)
+
         return self.pipeline(
             {
                 "imgs": video.frames.read(range(start, end)),
@@ -98,6 +102,7 @@ class SceneClips(Dataset):
                 "gt_bboxes": rows.boxes,
                 "gt_frames": rows.frames - start,
                 "gt_ids": np.unique(rows.ids, return_inverse=True)[1],
-                "gt_referred": same.any(axis=1),
+                "gt_referred": among(query.tracks),
+                "gt_judged": ~among(query.ignored),
             }
         )

@@ -35,7 +35,8 @@ def read_queries(folder: Path, scene: str, tracks: Tracks) -> list[Query]:
     for item in sorted(folder.glob("gt_test/*/")):
         match = _DESCRIPTION.fullmatch(item.name)
         if match and match["scene"] == scene:
-            queries[sentence_key(match["text"])] = Query(match["text"], read_labels(item).tracks)
+            text, own = match["text"], read_labels(item)
+            queries[sentence_key(text)] = Query(text, own.tracks, own.ignored)
     if not queries:
         raise InputError(
             f"{folder} has no sentence for {scene}: expected tackled_text/{scene}.txt, "

@@ -123,5 +123,6 @@ def _usable(item: LabelledScene) -> LabelledScene:
             parts.append(rows[filmed & (intersection_areas(rows.boxes, picture) > 0)])
         return Tracks.concat(parts).sorted()
 
-    tracks, ignored = showing(item.labels.tracks), showing(item.labels.ignored)
+    tracks = showing(item.labels.tracks)
+    ignored = showing(Tracks.concat([item.labels.ignored, item.labels.distractors]))
     return replace(item, labels=replace(item.labels, tracks=tracks, ignored=ignored))

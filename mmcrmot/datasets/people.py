@@ -20,7 +20,8 @@ class People:
         view_identities: (N,) the person as one view sees them.
         sentences: the distinct sentences.
         fits: (I, S) whether the sentence describes the person.
-        judged: (I, S) whether that is known. A sentence is labelled only in its own scenes.
+        judged: (I, S) whether that is known. A sentence is labelled only in its own scenes, and
+            not for the people that it ignores.
         first_sentences: (I,) the first sentence listed for the person, or `NO_SENTENCE`.
     """
 
@@ -57,7 +58,8 @@ def number_people(scenes: Sequence[Labels], compact: bool) -> People:
         for query in reversed(labels.queries):
             column = columns[sentence_key(query.text)]
             described = classes[np.isin(labels.tracks.ids, query.tracks.ids)]
-            judged[classes, column] = True
+            judged[classes[~np.isin(labels.tracks.ids, query.ignored.ids)], column] = True
+            judged[described, column] = True
             fits[described, column] = True
             first_sentences[described] = column
     return People(

@@ -18,6 +18,7 @@ from mmcrmot.structures import Labels, Query, Scene, Tracks, View
 from mmcrmot.structures.boxes import xywh_to_xyxy
 
 _FRAME_RATE = 10
+_Pairs = set[tuple[int, int]]  # of frame and id
 
 
 @DATASETS.register_module()
@@ -49,7 +50,8 @@ class ReferKITTI(KITTI):
     """The same, with a sentence for each `expression/<video>/<slug>.json`.
 
     Such a file has a `sentence`, and a `label` that lists the ids it means in each image k. As in
-    the benchmark, an id counts only where it has a box.
+    the benchmark, an id counts only where it has a box. Our exports list under `unsure`, in the
+    same form, the ids that the sentence ignores.
 
     Args:
         seqmap: a file of `<video>+<slug>` lines. If given, only those sentences are used.
@@ -71,14 +73,17 @@ class ReferKITTI(KITTI):
     def _queries(self, video: str, tracks: Tracks) -> list[Query]:
         keys = zip(tracks.frames.tolist(), tracks.ids.tolist(), strict=True)
         row_of = {key: row for row, key in enumerate(keys)}
+
+        def rows_of(pairs: _Pairs) -> Tracks:
+            return tracks[np.array(sorted(row_of[key] for key in pairs if key in row_of), np.int64)]
+
         queries = []
         for path in self._expression_files(video):
-            text, meant = _read_expression(path)
-            rows = sorted(row_of[key] for key in meant if key in row_of)
-            if meant and not rows:
+            text, meant, unsure = _read_expression(path)
+            queries.append(Query(text, rows_of(meant), rows_of(unsure)))
+            if meant and not len(queries[-1].tracks):
                 message = f"{path}: none of its ids has a box; are the labels of another version?"
                 warnings.warn(message, InputWarning, stacklevel=2)
-            queries.append(Query(text, tracks[np.array(rows, np.int64)]))
         return queries
 
 
@@ -128,15 +133,18 @@ def _label_rows(path: Path) -> Iterator[list[float]]:
         yield row
 
 
-def _read_expression(path: Path) -> tuple[str, set[tuple[int, int]]]:
-    """The sentence, and the (frame, id) pairs that it means."""
+def _read_expression(path: Path) -> tuple[str, _Pairs, _Pairs]:
+    """The sentence, whom it means, and of whom that is unknown."""
     content = read_json(path)
     try:
         text, label = content["sentence"], content["label"].items()
-        meant = {(int(image) + 1, int(name)) for image, names in label for name in names}
+        meant, unsure = (
+            {(int(image) + 1, int(name)) for image, names in listed for name in names}
+            for listed in (label, content.get("unsure", {}).items())
+        )
         readable = text.strip() and all(isinstance(names, list) for _, names in label)
     except AttributeError, KeyError, OverflowError, TypeError, ValueError:
         readable = False
     if not readable:
         raise InputError(f'{path}: expected {{"sentence": "...", "label": {{"0": [1, 2], ...}}}}')
-    return text, meant
+    return text, meant, unsure

@@ -87,7 +87,7 @@ def break_down(result: SceneResult, labels: Labels, protocol: str = "paper") -> 
     tracked = drop_ignored(result.tracks, labels)
     analyst = _Analyst(labels, tracked, protocol)
     sentences = {
-        query.text: analyst.losses(query.tracks, drop_ignored(answer.tracks, labels))
+        query.text: analyst.losses(query.tracks, drop_ignored(answer.tracks, labels, query))
         for query, answer in answered_queries(result, labels)
     }
     scores = [item.score for item in sentences.values() if item.score is not None]

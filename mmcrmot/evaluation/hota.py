@@ -115,7 +115,7 @@ def scene_hota(
         truth = query.tracks
         if frame_offset == "legacy":
             truth = _with_next_boxes(truth, labels.tracks)
-        predicted = drop_ignored(answer.tracks, labels)
+        predicted = drop_ignored(answer.tracks, labels, query)
         scores.append(
             HotaScore.pool(
                 hota_score(truth.in_view(view), predicted.in_view(view))

@@ -7,9 +7,10 @@ from pathlib import Path
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.folders import subfolders
 from mmcrmot.evaluation.hota import HotaScore, hota_score
-from mmcrmot.evaluation.matching import find_overlaps
+from mmcrmot.evaluation.matching import drop_ignored, find_overlaps
 from mmcrmot.evaluation.predictions import PredictionReader
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.labels import sort_truth
+from mmcrmot.io.mot import read_classed_tracks
 from mmcrmot.io.text import read_text
 from mmcrmot.structures import Tracks
 
@@ -27,13 +28,17 @@ def read_hota_pairs(
             gt / video / slug / "gt.txt",
             pred / video / slug / "predict.txt",
         )
-        truth = read_tracks(true_file)
-        truth = truth[truth.scores != 0]
+        labels = sort_truth(*read_classed_tracks(true_file), 1, true_file.parent)
+        truth = labels.tracks[labels.tracks.scores != 0]
         predicted = reader.read(predicted_file, truth)
         for path, rows in (true_file, truth), (predicted_file, predicted):
             if (rows.frames == 0).any():
                 raise InputError(f"{path} has a frame 0; in this layout, image k is frame k + 1")
-        pairs[f"{video}+{slug}"] = truth, predicted
+        # In this layout a row that is only flagged 0 excuses no box.
+        pairs[f"{video}+{slug}"] = (
+            truth,
+            drop_ignored(predicted, replace(labels, ignored=Tracks.empty())),
+        )
     return pairs
 
 

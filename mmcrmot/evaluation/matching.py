@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from mmcrmot.structures import Labels, Tracks
+from mmcrmot.structures import Labels, Query, Tracks
 from mmcrmot.structures.boxes import box_iou
 from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.tracks import group_rows
@@ -65,13 +65,31 @@ def _gather(boxes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.asfortranarray(boxes.take(rows, axis=0))
 
 
-def drop_ignored(predicted: Tracks, labels: Labels) -> Tracks:
-    """Without the boxes that match an ignore box and no labelled person."""
-    if not len(labels.ignored):
+def drop_ignored(predicted: Tracks, labels: Labels, query: Query | None = None) -> Tracks:
+    """Without the boxes that the labels excuse and, given a `query`, those that it ignores."""
+    predicted = _drop_matches(_drop_distracted(predicted, labels), labels.ignored, labels.tracks)
+    return _drop_matches(predicted, query.ignored, query.tracks) if query else predicted
+
+
+def _drop_matches(predicted: Tracks, ignored: Tracks, truth: Tracks) -> Tracks:
+    """Without the boxes that match an ignore box and no true one."""
+    if not len(ignored):
         return predicted
     kept = np.ones(len(predicted), bool)
-    kept[find_overlaps(labels.ignored, predicted, MATCH_IOU).predicted_rows] = False
-    kept[find_overlaps(labels.tracks, predicted, MATCH_IOU).predicted_rows] = True
+    kept[find_overlaps(ignored, predicted, MATCH_IOU).predicted_rows] = False
+    kept[find_overlaps(truth, predicted, MATCH_IOU).predicted_rows] = True
+    return predicted[kept]
+
+
+def _drop_distracted(predicted: Tracks, labels: Labels) -> Tracks:
+    """TrackEval's step: match boxes one to one with all classes, and drop those on distractors."""
+    if not len(labels.distractors):
+        return predicted
+    objects = Tracks.concat([labels.distractors, labels.tracks, labels.clutter])
+    overlaps = find_overlaps(objects, predicted, MATCH_IOU)
+    matches = overlaps[best_matching(overlaps.true_rows, overlaps.predicted_rows, overlaps.iou)]
+    kept = np.ones(len(predicted), bool)
+    kept[matches.predicted_rows[matches.true_rows < len(labels.distractors)]] = False
     return predicted[kept]
 
 

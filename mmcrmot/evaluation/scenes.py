@@ -55,15 +55,15 @@ def score_scene(
     Pass the `scene` if its views differ in frame rate or start, so that they are aligned by time.
     """
 
-    def score(truth: Tracks, predicted: Tracks) -> CrossViewScore:
-        counted = drop_ignored(predicted, labels)
+    def score(truth: Tracks, counted: Tracks) -> CrossViewScore:
         return cross_view_score(truth, counted, labels.num_views, protocol, scene)
 
     descriptions, nobody = [], []
     for query, answer in answered_queries(result, labels):
+        counted = drop_ignored(answer.tracks, labels, query)
         if not len(query.tracks):
-            nobody.append((query.text, not len(drop_ignored(answer.tracks, labels))))
-        elif (counts := score(query.tracks, answer.tracks)).num_true:
+            nobody.append((query.text, not len(counted)))
+        elif (counts := score(query.tracks, counted)).num_true:
             descriptions.append(SentenceScore(query.text, counts))
         else:
             warnings.warn(
@@ -72,7 +72,7 @@ def score_scene(
                 InputWarning,
                 stacklevel=2,
             )
-    everyone = score(labels.tracks, result.tracks)
+    everyone = score(labels.tracks, drop_ignored(result.tracks, labels))
     return SceneScore(name, protocol, everyone if everyone.num_true else None, descriptions, nobody)
 
 

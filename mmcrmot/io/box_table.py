@@ -10,6 +10,7 @@ from mmcrmot.errors import InputError
 from mmcrmot.io.text import read_text
 
 _REQUIRED = 6
+_MOT_CLASSES = range(1, 14)
 _HEADER_NAMES = (
     "frame(id|idx|index|no|num|number)?",
     "(track|object|obj|person|target)?id",
@@ -30,17 +31,34 @@ class BoxTable:
         path: the file.
         lines: (N,) line numbers, from 1.
         values: (N, 6) finite frame, id and four box numbers; (N, 7) if there is a score column.
+        rows: the lines' text.
     """
 
     path: Path
     lines: np.ndarray
     values: np.ndarray
+    rows: list[str]
 
     def locate(self, rows: np.ndarray | np.bool_) -> str:
         """The file and first line among the rows of a mask, for a message."""
         lines = self.lines[rows]
         more = f" (and {len(lines) - 1} more)" if len(lines) > 1 else ""
         return f"{self.path}, line {lines[0]}{more}"
+
+    def classes(self) -> np.ndarray:
+        """(N,) column 8, if rows end as MOTChallenge's ground truth does: flag, class, visibility.
+
+        Otherwise zeros: other files of ten columns hold a position in the world there, or -1.
+        """
+        classes = np.zeros(len(self.rows), np.int64)
+        if not np.isin(self.values[:, _REQUIRED:], (0, 1)).all():
+            return classes
+        for at, row in enumerate(self.rows):
+            rest = [float(cell) if _is_number(cell) else -1 for cell in _fields(row)[7:10]]
+            if not rest or rest[0] not in _MOT_CLASSES or (len(rest) > 2 and not 0 <= rest[1] <= 1):
+                return np.zeros_like(classes)
+            classes[at] = rest[0]
+        return classes
 
     def refuse(self, rows: np.ndarray | np.bool_, reason: str) -> None:
         if rows.any():
@@ -55,7 +73,7 @@ def read_table(path: Path) -> BoxTable:
         del numbers[0]
     rows = [lines[number - 1] for number in numbers]
     values = _parse(rows, numbers, path) if rows else np.empty((0, _REQUIRED))
-    table = BoxTable(path, np.array(numbers, np.int64), values)
+    table = BoxTable(path, np.array(numbers, np.int64), values, rows)
 
     table.refuse(np.any(~np.isfinite(values), axis=1), "a value is NaN or infinite")
     table.refuse(

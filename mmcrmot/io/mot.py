@@ -33,7 +33,22 @@ def read_tracks(
         box_format: "xywh" (left, top, width, height) or "xyxy" (left, top, right, bottom).
         image_size: width and height, if known, to report boxes beyond the right or bottom edge.
     """
-    table = read_table(Path(path))
+    return _ordered_tracks(read_table(Path(path)), view, box_format, image_size)[0]
+
+
+def read_classed_tracks(
+    path: Path, view: int = 0, image_size: ImageSize | None = None
+) -> tuple[Tracks, np.ndarray]:
+    """As `read_tracks`, with each row's MOTChallenge class; 0 if the file has no classes."""
+    table = read_table(path)
+    tracks, order = _ordered_tracks(table, view, "xywh", image_size)
+    return tracks, table.classes()[order]
+
+
+def _ordered_tracks(
+    table: BoxTable, view: int, box_format: str, image_size: ImageSize | None
+) -> tuple[Tracks, np.ndarray]:
+    """The tracks, and the table's row for each of theirs."""
     tracks = _to_tracks(table, view, box_format, image_size)
     order = np.lexsort((tracks.ids, tracks.frames))
     tracks = tracks[order]
@@ -43,10 +58,10 @@ def read_tracks(
         first, second = table.lines[order[at : at + 2]]
         hint = "; is this a detection file?" if tracks.ids[at] == -1 else ""
         raise InputError(
-            f"{path}, line {second}: id {tracks.ids[at]} occurs twice in frame "
+            f"{table.path}, line {second}: id {tracks.ids[at]} occurs twice in frame "
             f"{tracks.frames[at]}, first on line {first}{hint}"
         )
-    return tracks
+    return tracks, order
 
 
 def read_regions(path: str | Path, view: int = 0) -> Tracks:

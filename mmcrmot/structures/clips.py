@@ -12,7 +12,8 @@ class ClipSample(BaseDataElement):
         text: the sentence.
         gt_instances: every object in every frame. `frame_ids` count from 0 within the clip;
             `bboxes` are centre x, centre y, width and height in fractions of the image;
-            `instances_id` are not negative; `referred` says whether the sentence means the row.
+            `instances_id` are not negative; `referred` says whether the sentence means the row,
+            and `judged`, if present, whether that is known.
     """
 
     text: str

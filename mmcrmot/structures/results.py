@@ -45,10 +45,15 @@ class SceneResult:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A sentence and the true rows of the people it means; no rows if it means nobody."""
+    """A sentence and the true rows of the people it means; no rows if it means nobody.
+
+    Attributes:
+        ignored: the rows of people of whom the labels do not know whether it means them.
+    """
 
     text: str
     tracks: Tracks
+    ignored: Tracks = field(default_factory=Tracks.empty)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +65,13 @@ class Labels:
         tracks: everyone.
         queries: the sentences.
         ignored: a predicted box that matches one of these, and no labelled box, is not counted.
+        distractors, clutter: MOTChallenge's other classes. Each distractor excuses one predicted
+            box. Clutter, such as a car, excuses none, but competes for it.
     """
 
     num_views: int
     tracks: Tracks
     queries: list[Query] = field(default_factory=list)
     ignored: Tracks = field(default_factory=Tracks.empty)
+    distractors: Tracks = field(default_factory=Tracks.empty)
+    clutter: Tracks = field(default_factory=Tracks.empty)

@@ -4,6 +4,7 @@ import runpy
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,9 @@ from tiny_crtracker import tiny_config
 
 from mmcrmot import CRMOTInferencer
 from mmcrmot.annotation.workspace import Workspace
+from mmcrmot.datasets.clips import SceneClips
+from mmcrmot.datasets.frames import Draw
+from mmcrmot.datasets.people import number_people
 from mmcrmot.evaluation import HotaScore, scene_hota, score_scene
 from mmcrmot.io.mot import write_tracks
 from mmcrmot.io.views import FrameReader, open_scene
@@ -179,6 +183,48 @@ def test_an_export_loads_and_scores_100(described, videos, tmp_path, options, da
     assert (out / "statistics/hall.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize(
+    ("options", "dataset"),
+    [
+        (["own"], dict(type="OwnScenes")),
+        (["crtrack"], dict(type="CRTrack", domain="in", split="train")),
+        (["crtrack", "--split", "test"], dict(type="CRTrack", domain="in", split="test")),
+        (["refer-kitti"], dict(type="ReferKITTI")),
+    ],
+)
+def test_a_person_of_unknown_colours_is_ignored_where_they_may_fit(
+    attributes, tmp_path, options, dataset
+):
+    run(*attributes())
+    sheet = "id,coat,held_item,held_item_colour\n1,red,bag,black\n2,green,bag,\n3,,,"
+    (tmp_path / "hall/attributes.csv").write_text(sheet)
+    run("annotate", "descriptions", tmp_path / "hall", "--min-boxes", 5)
+    run("annotate", "export", tmp_path / "hall", "--out", tmp_path / "data", "--layout", *options)
+    dataset = dataset | dict(data_root=str(tmp_path / "data"), frames=(2, FRAMES))
+    labels = DATASETS.build(dataset).labelled_scenes()[0].labels
+    queries = {query.text.rstrip("."): query for query in labels.queries}
+    for text, unknown, wrong in [
+        ("A person wearing a red coat", [3], [2]),
+        ("A person carrying a black bag", [2], [3]),
+        ("A person in a red coat, carrying a bag", [], [3]),
+    ]:
+        asked = replace(labels, queries=[queries[text]])
+        for more, perfect in ([], True), (unknown, True), (wrong, False):
+            result = SceneResult(
+                labels.tracks, [Answer(text, labels.tracks.of_ids([1, *more]), {})]
+            )
+            assert (score_scene(result, asked).cvridf1 == 100) == perfect
+            assert (scene_hota(result, asked)[0].figures()["HOTA"] == 100) == perfect
+
+    people = number_people([labels], compact=True)
+    red = people.sentences.index(queries["A person wearing a red coat"].text)
+    assert people.judged[:, red].tolist() == [True, True, False]
+    clips = SceneClips(dataset, 2, [dict(type="PackClip")])
+    samples = (clips[Draw(0, (seed,))]["data_samples"] for seed in range(99))
+    objects = next(s for s in samples if s.text == people.sentences[red]).gt_instances
+    assert objects.judged.tolist() == (objects.instances_id != 2).tolist()
+
+
 def test_image_folders_keep_their_rate_and_scenes_share_a_dataset(attributes, tmp_path):
     truth, work = toy.true_tracks(FRAMES), tmp_path / "hall"
     views = [write_images(tmp_path / str(n), toy.pictures(truth, n, FRAMES)) for n in (0, 1)]
@@ -200,7 +246,7 @@ def test_a_deleted_scene_can_be_exported_again(described, tmp_path, capsys):
     (described / "attributes.csv").write_text(SHEET.replace("3,blue", "3,"))
     (described / "paraphrases.csv").unlink()
     run("annotate", "descriptions", described)
-    assert "may also fit the ids under unsure" in capsys.readouterr().out
+    assert "ignore the ids under unsure" in capsys.readouterr().out
     run(*export)
     statistics = json.loads((tmp_path / "data/statistics/hall.json").read_text())
     assert statistics["paraphrases"] == 0 and (tmp_path / "data/hall/queries.json").exists()

@@ -87,6 +87,7 @@ class PackClip:
             frame_ids=torch.tensor(results["gt_frames"]),
             instances_id=torch.tensor(results["gt_ids"]),
             referred=torch.tensor(results["gt_referred"]),
+            judged=torch.tensor(results["gt_judged"]),
         )
         showing = torch.tensor(intersection_areas(corners, np.array([0, 0, *size])) > 0)
         sample = ClipSample(text=results["text"], gt_instances=objects[showing])

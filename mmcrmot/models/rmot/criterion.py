@@ -92,9 +92,12 @@ def _terms(
     boxes, rows = prediction.boxes[matched], matches[matched]
     targets, referred = objects.bboxes[rows], objects.referred[rows].float()
     overlaps = generalized_box_iou(to_corners(boxes), to_corners(targets)).diagonal()
+    refer = sigmoid_focal_loss(prediction.refer_logits[matched], referred)
+    if "judged" in objects:
+        refer = refer * objects.judged[rows]
     return {
         (stage, "ce"): sigmoid_focal_loss(prediction.logits, matched.float()).sum(),
         (stage, "bbox"): (boxes - targets).abs().sum(),
         (stage, "giou"): (1 - overlaps).sum(),
-        (stage, "refer"): sigmoid_focal_loss(prediction.refer_logits[matched], referred).sum(),
+        (stage, "refer"): refer.sum(),
     }
