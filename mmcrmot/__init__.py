@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from mmcrmot import compat
 from mmcrmot.errors import InputError
+from mmcrmot.threads import limit_threads
 
 if TYPE_CHECKING:
     from mmcrmot.apis import CRMOTInferencer
@@ -12,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = ["CRMOTInferencer", "InputError", "__version__"]
 
 compat.install()
+limit_threads()
 
 
 def __getattr__(name: str) -> Any:

@@ -14,6 +14,7 @@ from mmcrmot.io.tone_mapping import needs_tone_mapping, tone_mapped
 from mmcrmot.io.video_decoder import VideoDecoder
 from mmcrmot.io.video_index import Orientation
 from mmcrmot.structures import View
+from mmcrmot.threads import scaler_threads
 
 _MAX_STRETCH = 8
 
@@ -61,7 +62,7 @@ class FrameReader:
         stored, orientation = self.read_stored(number)
         # Naming the size keeps it constant in a stream that changes resolution.
         width, height = orientation.size(self.view.width, self.view.height)
-        rgb = self._converter.reformat(stored, width, height, "rgb24")
+        rgb = self._converter.reformat(stored, width, height, "rgb24", threads=scaler_threads())
         pixels = rgb.to_ndarray()
         return orientation.upright(pixels.copy() if rgb is stored else pixels)
 

@@ -6,6 +6,8 @@ import av
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
+from mmcrmot.threads import scaler_threads
+
 _HDR = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
 _WHITE = 203  # nits of a white surface in HDR video
 _KNEE = 0.75  # of white; brighter light is compressed, so that sunlit clothes keep their colour
@@ -24,7 +26,7 @@ def tone_mapped(
     frame: av.VideoFrame, size: tuple[int, int], converter: VideoReformatter
 ) -> av.VideoFrame:
     """The frame in SDR, as RGBA of this width and height."""
-    rgba = converter.reformat(frame, *size, "rgba").to_ndarray()
+    rgba = converter.reformat(frame, *size, "rgba", threads=scaler_threads()).to_ndarray()
     codes = rgba.view("<u4")[..., 0] & 0xFFFFFF
     wide = frame.color_primaries != ColorPrimaries.BT709
     table = _table(frame.color_trc, wide)

@@ -11,6 +11,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
 
+from mmcrmot.threads import scaler_threads
 from mmcrmot.visualization.colours import BACKGROUND, Colour
 from mmcrmot.visualization.lettering import draw_text, text_width
 
@@ -108,6 +109,7 @@ class YuvSurface:
             dst_colorspace=matrix,
             dst_color_range=ColorRange.MPEG,
             interpolation="BICUBIC",
+            threads=scaler_threads(),
         )
         return cls.over(converted, matrix)
 
