@@ -13,6 +13,7 @@ from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.heads.cell_head import cut_patches
 from mmcrmot.models.heads.center_head import decode_boxes
 from mmcrmot.models.images import Normaliser
+from mmcrmot.models.runtime.memory import ShrinkingBatches
 from mmcrmot.models.runtime.precision import autocast
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame
@@ -77,6 +78,7 @@ class CenterNetDetector(Detector):
         self.min_score, self.confident_score = min_score, confident_score
         self.max_detections, self.dense_heads = max_detections, dense_heads
         self.half_precision = half_precision
+        self._batches = ShrinkingBatches()
 
     def extract_features(self, images: Sequence[np.ndarray]) -> Tensor:
         """Letterboxed RGB images to the heads' input, (B, C, H / stride, W / stride)."""
@@ -98,8 +100,8 @@ class CenterNetDetector(Detector):
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         # A CPU gains nothing from batches, and its caches suit one frame better.
         size = 1 if self.device.type == "cpu" else 8
-        batches = (frames[start : start + size] for start in range(0, len(frames), size))
-        return [detections for batch in batches for detections in self._detect_batch(batch)]
+        parts = self._batches.map(self._detect_batch, frames, size)
+        return [detections for part in parts for detections in part]
 
     def _detect_batch(self, frames: Sequence[Frame]) -> list[Detections]:
         images = [self.letterbox(frame.image).fit(frame.image) for frame in frames]

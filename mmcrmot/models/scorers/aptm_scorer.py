@@ -11,6 +11,7 @@ from torch import Tensor
 from mmcrmot.errors import InputError
 from mmcrmot.models.aptm.network import APTM
 from mmcrmot.models.aptm.text_encoders import Pack
+from mmcrmot.models.runtime.memory import ShrinkingBatches
 from mmcrmot.models.runtime.precision import autocast
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.prompts import Prompter, PromptTable
@@ -64,6 +65,7 @@ class APTMScorer(Scorer):
         self.embedding = embedding
         self.half_precision = half_precision
         self._untrained = False
+        self._encoding, self._matching = ShrinkingBatches(), ShrinkingBatches()
 
     def _load_from_state_dict(self, state_dict: dict, prefix: str, *args: Any) -> None:
         self._untrained = state_dict.pop(prefix + UNTRAINED_MARK, None) is not None
@@ -136,22 +138,22 @@ class APTMScorer(Scorer):
 
     @torch.no_grad()
     def score(self, evidence: Evidence, texts: EncodedTexts) -> np.ndarray:
-        scores = []
-        for rows in self._batches(len(evidence["fused"])):
+        def score_rows(rows: range) -> Tensor:
             tokens, fused = (
                 torch.tensor(evidence[name][rows], device=self.device)
                 for name in ("tokens", "fused")
             )
             with autocast(self.device, self.half_precision):
                 logits = self.network.match_logits(texts.prompts, tokens).float()
-            scores.append(self.score_fusion(fused @ texts.features.T, texts.table.combine(logits)))
+            return self.score_fusion(fused @ texts.features.T, texts.table.combine(logits))
+
+        scores = self._matching.map(score_rows, range(len(evidence["fused"])), self._batch_crops)
         return torch.cat(scores).float().cpu().numpy()
 
     def image_tokens(self, crops: Sequence[np.ndarray]) -> Tensor:
         """(N, tokens, width), the cross encoder's view of at least one crop."""
-        batches = self._batches(len(crops))
-        return torch.cat([self.network.encode_images(crops[rows]) for rows in batches])
+        return torch.cat(self._encoding.map(self.network.encode_images, crops, self._batch_crops))
 
-    def _batches(self, count: int) -> list[slice]:
-        size = 4 if self.device.type == "cpu" else 64
-        return [slice(start, start + size) for start in range(0, count, size)]
+    @property
+    def _batch_crops(self) -> int:
+        return 4 if self.device.type == "cpu" else 64

@@ -132,3 +132,16 @@ def test_cuda_matches_the_cpu(name, tmp_path):
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         actual = scores(scorer.cuda(), crops, detections, TEXTS)
     np.testing.assert_allclose(actual, expected, atol=1e-4)
+
+
+def test_scores_stay_the_same_where_only_one_crop_fits_in_memory(tmp_path):
+    scorer, (crops, detections) = build("aptm_scorer", tmp_path), people(9, 256)
+    wanted = scores(scorer, crops, detections, TEXTS)
+
+    def cramp(_, inputs):
+        if len(inputs[-1]) > 1:
+            raise torch.OutOfMemoryError
+
+    for encoder in (scorer.network.image_encoder, scorer.network.cross_encoder):
+        encoder.register_forward_pre_hook(cramp)
+    np.testing.assert_allclose(scores(scorer, crops, detections, TEXTS), wanted, atol=1e-4)
