@@ -54,7 +54,10 @@ model = dict(
     picker=dict(type="BestCrops"),
     scorer=dict(
         type="FusedDualEncoderScorer",
-        encoder=dict(type="DualEncoder", model="google/siglip2-base-patch16-224"),
+        encoder=dict(
+            type="DualEncoder",
+            model="google/siglip2-base-patch16-224@75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        ),
         feature_fusion=dict(type="FeatureFusion", image_weight=1.0, embedding_weight=0.1),
     ),
     selector=dict(type="IdentitySelector", threshold="learned"),

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import threading
 from http.server import ThreadingHTTPServer
@@ -16,6 +17,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, BertTokenizer
 from mmcrmot import InputError
 from mmcrmot.models import hub
 from mmcrmot.models.hub_cache import REVISIONS
+from mmcrmot.paths import config_dir
 
 OLD, NEW = "a" * 40, "b" * 40
 SIGLIP = "google/siglip2-base-patch16-224"
@@ -87,6 +89,12 @@ def test_a_new_commit_changes_no_pinned_or_cached_model(server, files):
     assert hub.model_fingerprint(SIGLIP) == hub.model_fingerprint(f"{SIGLIP}@{REVISIONS[SIGLIP]}")
     assert hub.model_folder(f"{SIGLIP}@main").name == NEW
     assert hub.model_folder("toy/model").name == hub.model_folder(f"toy/other@{OLD}").name == OLD
+
+
+def test_shipped_configs_pin_the_commits_that_their_short_names_mean():
+    text = "".join(path.read_text() for path in config_dir().rglob("*.py"))
+    named = re.findall(r'\b(?:model|tokenizer|name)="([\w.-]+/[^"]+)"', text)
+    assert set(named) == {f"{repo}@{commit}" for repo, commit in REVISIONS.items()}
 
 
 def test_what_is_at_hand_is_told_without_the_network(server, tmp_path):

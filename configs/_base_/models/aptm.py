@@ -13,7 +13,7 @@ aptm_scorer = dict(
         ),
         text_encoder=dict(type="APTMTextEncoder", width=768, depth=6, num_heads=12),
         cross_encoder=dict(type="APTMCrossEncoder", depth=6, num_heads=12),
-        tokenizer="google-bert/bert-base-uncased",
+        tokenizer="google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594",
         channels=256,
     ),
     embedding="full",

@@ -11,7 +11,7 @@ model = dict(
         ),
         levels=4,
         size=dict(width=256, heads=8, hidden=1024),
-        text_encoder=dict(name="FacebookAI/roberta-base"),
+        text_encoder=dict(name="FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
         encoder=dict(num_layers=6),
         decoder=dict(num_layers=6, num_queries=300),
         interaction=dict(),

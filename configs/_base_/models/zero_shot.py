@@ -3,7 +3,7 @@ model = dict(
     scheduler=dict(type="FixedRate", rate=5),
     detector=dict(
         type="TransformersDetector",
-        model="facebook/detr-resnet-50",
+        model="facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
         target="person",
         # DETR gives real people scores near 1. Other models need lower limits.
         min_score=0.75,
@@ -19,7 +19,7 @@ model = dict(
         type="AttributeScorer",
         encoder=dict(
             type="PartEncoder",
-            model="google/siglip2-base-patch16-224",
+            model="google/siglip2-base-patch16-224@75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
             backend=dict(type="OpenVINOBackend"),
         ),
     ),
