@@ -47,7 +47,9 @@ def is_at_hand(name: str, weights: bool = True) -> bool:
         return True
     repo, revision = _repo_and_revision(name)
     snapshot = _snapshot(repo, revision)
-    return snapshot is not None and not _lacking(repo, snapshot, weights)
+    if snapshot is None or _lacking(repo, snapshot, weights):
+        return False
+    return weights or bool(_listing(repo, snapshot, weights))  # a config.json alone is no model
 
 
 @cache

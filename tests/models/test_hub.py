@@ -100,11 +100,13 @@ def test_shipped_configs_pin_the_commits_that_their_short_names_mean():
 def test_what_is_at_hand_is_told_without_the_network(server, tmp_path):
     whole = hub.model_folder("toy/whole")
     hub.model_folder("toy/settings", weights=False)
+    hf_hub_download("toy/config", "config.json")
     server.asked.clear()
     at_hand = [str(tmp_path), "toy/whole", SIGLIP, f"{SIGLIP}@{REVISIONS[SIGLIP]}"]
     others = ["toy/settings", "toy/absent", f"{SIGLIP}@{NEW}", "toy/whole@v2", "~x/\0", "a b"]
     assert [name for name in at_hand + others if hub.is_at_hand(name)] == at_hand
     assert hub.is_at_hand("toy/settings", weights=False)
+    assert not hub.is_at_hand("toy/config", weights=False)
     (whole / "tokenizer.json").unlink()
     assert not hub.is_at_hand("toy/whole") and not server.asked
 
