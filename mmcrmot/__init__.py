@@ -9,7 +9,7 @@ from mmcrmot.threads import limit_threads
 if TYPE_CHECKING:
     from mmcrmot.apis import CRMOTInferencer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CRMOTInferencer", "InputError", "__version__"]
 
 compat.install()
