@@ -1,6 +1,7 @@
 """Every patch for upstream packages. Each is applied when its package is first imported."""
 
 from mmcrmot.compat import (
+    hub_timeouts,
     mmcv_ops,
     mmengine_checkpoints,
     mmengine_gloo,
@@ -13,6 +14,7 @@ from mmcrmot.compat import (
 
 def install() -> None:
     """Arrange all patches, without importing any of the patched packages."""
+    hub_timeouts.install()
     mmengine_packages.install()
     mmengine_checkpoints.install()
     mmengine_gloo.install()
