@@ -35,8 +35,13 @@ class Collage:
         return cls((across, down), window, tile)
 
     @classmethod
-    def of_windows(cls, windows: np.ndarray, scales: np.ndarray) -> Collage:
-        """At least one window, packed on shelves into as small an input as that allows."""
+    def of_windows(
+        cls, windows: np.ndarray, scales: np.ndarray, max_tallness: float = _MAX_ASPECT
+    ) -> Collage:
+        """At least one window, packed on shelves into as small an input as that allows.
+
+        Its height is at most `max_tallness` times its width.
+        """
         sizes = np.ceil(box_sizes(windows) * scales[:, None]).astype(int)
         narrowest = _whole_cells(sizes[:, 0].max())
         widest = _whole_cells((sizes[:, 0] + _GAP).sum())
@@ -44,7 +49,7 @@ class Collage:
         for width in range(narrowest, widest + 1, STRIDE):
             tiles = _shelve(sizes, width)
             height = _whole_cells(max(tiles[:, 3].max(), width / _MAX_ASPECT))
-            size = max(width, _whole_cells(height / _MAX_ASPECT)), height
+            size = max(width, _whole_cells(height / max_tallness)), height
             options.append(cls(size, windows, tiles))
         return min(options, key=lambda collage: (collage.pixels, -collage.size[0]))
 

@@ -18,10 +18,11 @@ _SEARCH_SCALE = 0.4  # down to this, an overview still gives a rough box for 80 
 _SWEEP_SCALE = 0.5
 _SWEEP_EVERY = 16  # looks
 _SWEEP_OVERLAP = 64  # pixels of the frame
-_TINY = 56  # pixels of the overview
+_TINY = 56  # pixels of the overview, below which its boxes are rough
 _CLOSE_HEIGHT = 120  # pixels of a close look
 _MARGIN = 0.4  # of a box's longer side: it is rough, and its person may have moved
 _MIN_MARGIN = 16  # pixels of the frame
+_TALLNESS = 1.0  # of an input; in a narrow one, DETR misplaces the boxes of many small people
 _EDGE = 2  # pixels of the frame
 _REPEAT_IOU = 0.6
 
@@ -66,12 +67,17 @@ class Magnifier:
         large = overview[~is_tiny]
         memory.large.note(large.boxes[large.confident])
         places = np.concatenate([overview.boxes[is_tiny], memory.tiny.boxes])
-        if scale < _SEARCH_SCALE:
-            places = np.concatenate([places, *self._search(frame, memory, places, limit, look)])
+        mostly_tiny = len(places) > len(memory.large.boxes)
+        if mostly_tiny or scale < _SEARCH_SCALE:
+            # A camera that shows mostly large people is near them, so it is not swept.
+            sweeps = mostly_tiny or not len(memory.large.boxes)
+            missed = self._search(frame, memory, places, scale, sweeps, look)
+            places = np.concatenate([places, *missed])
         close = Detections.concat(
             _uncut(look(frame, collage), collage, frame) for collage in self._plan(frame, places)
         )
-        memory.tiny.note(close.boxes[_longer_sides(close.boxes) < limit])
+        # Someone near the limit stays with the close looks, and is not handed to and fro.
+        memory.tiny.note(close.boxes[_longer_sides(close.boxes) < 1.5 * limit])
         if not len(close):
             return large
         found = Detections.concat([close, large])
@@ -79,25 +85,30 @@ class Magnifier:
         return found[nms(torch.tensor(found.boxes), torch.tensor(ranks), _REPEAT_IOU).numpy()]
 
     def _search(
-        self, frame: Frame, memory: _Memory, known: np.ndarray, limit: float, look: Look
+        self,
+        frame: Frame,
+        memory: _Memory,
+        known: np.ndarray,
+        scale: float,
+        sweeps: bool,
+        look: Look,
     ) -> Iterator[np.ndarray]:
         """Boxes that may hold tiny people whom the overview has missed."""
         previous, memory.picture = memory.picture, thumbnail(frame.image, _SWEEP_SCALE)
         memory.looks_until_sweep -= 1
-        # A camera that shows only large people is near them.
-        if memory.looks_until_sweep <= 0 and (len(known) or not len(memory.large.boxes)):
+        if memory.looks_until_sweep <= 0 and sweeps:
             memory.looks_until_sweep = _SWEEP_EVERY
             whole = np.array([0, 0, *frame.image.shape[1::-1]])
-            for tile in self._tiles(whole, _SWEEP_SCALE, _SWEEP_OVERLAP):
+            for tile in self._tiles(whole, max(_SWEEP_SCALE, 1.5 * scale), _SWEEP_OVERLAP):
                 boxes = look(frame, tile).boxes
-                yield boxes[_longer_sides(boxes) < limit]
+                yield boxes[_longer_sides(boxes) * scale < _TINY]
         elif previous is not None and previous.shape == memory.picture.shape:
             boxes = changes(previous, memory.picture, frame.image)
             near_large = _around(memory.large.boxes, frame)
             explained = intersection_areas(boxes[:, None], near_large[None]).any(1)
-            boxes = boxes[~explained & (_longer_sides(boxes) < limit)]
+            boxes = boxes[~explained & (_longer_sides(boxes) * scale < _TINY)]
             changed, occupied = (box_areas(_around(each, frame)).sum() for each in (boxes, known))
-            if changed < occupied + self.input_pixels:  # more is rain, or a camera that moves
+            if changed < occupied + self.input_pixels / 4:  # more is rain, or a camera that moves
                 yield boxes
 
     def _plan(self, frame: Frame, places: np.ndarray) -> Iterator[Collage]:
@@ -117,9 +128,9 @@ class Magnifier:
             if not fits[number]:
                 yield from tiles
         windows, scales = windows[fits], scales[fits]
-        inputs = np.cumsum(box_areas(windows) * scales**2) // self.input_pixels
+        inputs = np.cumsum(box_areas(windows) * scales**2) // (self.input_pixels / 2)
         for packed in np.unique(inputs):
-            yield Collage.of_windows(windows[inputs == packed], scales[inputs == packed])
+            yield Collage.of_windows(windows[inputs == packed], scales[inputs == packed], _TALLNESS)
 
     def _tiles(self, window: np.ndarray, scale: float, overlap: float) -> Iterator[Collage]:
         """Equal parts of a window. Anything up to `overlap` long lies whole in one of them."""
@@ -130,7 +141,9 @@ class Magnifier:
             cuts = np.linspace(start, end - overlap, count + 1)
             spans.append(np.rint(np.c_[cuts[:-1], cuts[1:] + overlap]).astype(int))
         for across, down in product(*spans):
-            yield Collage.of_windows(np.c_[across, down].reshape(1, 4), np.array([scale]))
+            yield Collage.of_windows(
+                np.c_[across, down].reshape(1, 4), np.array([scale]), _TALLNESS
+            )
 
 
 def _longer_sides(boxes: np.ndarray) -> np.ndarray:

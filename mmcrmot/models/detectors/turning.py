@@ -20,7 +20,7 @@ _SETTLED_LEAD = 8.0
 _MIN_WITNESSES = 3  # pictures that show somebody, before a turn ends the search early
 
 _MIN_GAP, _MAX_GAP = 0.5, 4.0  # seconds between the frames that are compared
-_FREE_PICTURES = 6
+_FREE_PICTURES = 4
 _SECONDS_PER_PICTURE = 10  # beyond those, so that trees in the wind cost little
 _MIN_WINDOW = 768  # pixels
 
