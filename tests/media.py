@@ -39,6 +39,7 @@ def write_video(
     options=None,
     container_options=None,
     tick=Fraction(1, 1000),
+    pixel_aspect=None,
 ):
     """Encode (H, W, 3) uint8 RGB frames and return the path.
 
@@ -54,6 +55,8 @@ def write_video(
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.time_base = time_base
+        if pixel_aspect:
+            stream.codec_context.sample_aspect_ratio = pixel_aspect
         if timecode:  # MOV stores it as a data stream
             stream.metadata["timecode"] = timecode
         if rotation or mirrored:

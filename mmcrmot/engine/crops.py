@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmcrmot.io.frames import FrameReader, with_pixel_aspect
+from mmcrmot.io.frames import FrameReader, read_straight, with_pixel_aspect
 from mmcrmot.io.thumbnails import ThumbnailStore
 from mmcrmot.progress import progress
 from mmcrmot.structures import Scene, Tracks
 from mmcrmot.structures.boxes import crop_box
-from mmcrmot.structures.straightening import straight_image, straight_rows, straight_scene
+from mmcrmot.structures.straightening import straight_rows, straight_scene
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.pickers import BestCrops
 
@@ -30,7 +30,7 @@ def best_crops(
             rows = picked[of_view]
             with FrameReader(scene.views[view]) as reader:
                 for frame, of_frame in group_rows(tracks.frames[rows]):
-                    image = straight_image(reader.view, reader.read(frame))
+                    image = read_straight(reader, frame)
                     for row in rows[of_frame].tolist():
                         crop = cut(image, tracks.boxes[row])
                         add(tracks.ids[row], view, frame, crop)

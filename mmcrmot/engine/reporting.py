@@ -57,6 +57,7 @@ def write_report(folder: ResultsFolder, scene: Scene, result: SceneResult) -> No
         for entry, scores in zip(entries, ranked, strict=True)
     ]
     digests = [view["digest"] for view in summary["views"]]
+    scene = scene.with_turns(result.turns)
     thumbnails = find_thumbnails(folder.index.folder, scene, digests, result.tracks, shown)
     mosaic = mosaic_in(folder.root / "tracks")
     page = render_report(scene, result.tracks, thumbnails, verdicts, mosaic, summary["notes"])

@@ -14,9 +14,9 @@ from mmcrmot.io.tone_mapping import needs_tone_mapping, tone_mapped
 from mmcrmot.io.video_decoder import VideoDecoder
 from mmcrmot.io.video_index import Orientation
 from mmcrmot.structures import View
+from mmcrmot.structures.scene import MAX_STRETCH
+from mmcrmot.structures.straightening import is_straight, straight_image
 from mmcrmot.threads import scaler_threads
-
-_MAX_STRETCH = 8
 
 
 def aspect_ratio(view: View) -> float:
@@ -30,7 +30,14 @@ def with_pixel_aspect(view: View) -> View:
         return view
     index = VideoDecoder(view).index
     aspect = 1 / index.pixel_aspect if index.orientation.transpose else index.pixel_aspect
-    return replace(view, pixel_aspect=aspect if 1 / _MAX_STRETCH <= aspect <= _MAX_STRETCH else 1.0)
+    return replace(view, pixel_aspect=aspect if 1 / MAX_STRETCH <= aspect <= MAX_STRETCH else 1.0)
+
+
+def conversions(view: View) -> str:
+    """Names what is done to a view's frames before they are analysed; empty for most footage."""
+    hdr = not view.images and VideoDecoder(view).index.is_tone_mapped
+    straightened = f"{view.pixel_aspect:.4f}, {view.turn}"
+    return "tone-mapped " * hdr + straightened * (not is_straight(view))
 
 
 class FrameReader:
@@ -103,6 +110,11 @@ class FrameReader:
             raise InputError(
                 f"{view.source} has frames {view.first_frame} to {view.last_frame}, not {number}"
             )
+
+
+def read_straight(reader: FrameReader, number: int) -> np.ndarray:
+    """A frame with square pixels, and its people upright."""
+    return straight_image(reader.view, reader.read(number))
 
 
 def read_frames(view: View, numbers: Iterable[int]) -> Iterator[np.ndarray]:

@@ -40,6 +40,7 @@ def view_digest(view: View) -> str:
 class Index:
     """A folder that holds one scene's observations, tracks and evidence.
 
+    Tracks are in each view's own pixels, and observations in those of its straightened picture.
     `spare/` has copies of the small files that only `track` could make again. `next/KEY/` has the
     files of a run with other settings, until that run is complete.
     """
@@ -153,6 +154,7 @@ class Index:
                     float(view["offset"]),
                     stream=None if view.get("stream") is None else int(view["stream"]),
                     turn=int(view.get("turn", 0)),
+                    pixel_aspect=float(view.get("pixel_aspect", 1)),
                 )
                 for number, view in enumerate(self.manifest()["views"])
             ]
@@ -160,6 +162,14 @@ class Index:
             if os.path.exists(source) and not (source.is_file() or source.is_dir()):
                 raise InputError(f"{self.folder} names {source} as a view, but that is no video")
         return Scene(tuple(views))
+
+    def turns(self, key: str) -> dict[int, int] | None:
+        """Each view's turn, if an earlier run found them under this key."""
+        manifest = self._stored_manifest()
+        if not manifest or manifest["keys"].get("turns") != key:
+            return None
+        with self.reading(self._manifest_paths[0]):
+            return {number: int(view["turn"]) % 4 for number, view in enumerate(manifest["views"])}
 
     def restore_from_spares(self) -> None:
         if not read_manifest(self._manifest_paths[0]):

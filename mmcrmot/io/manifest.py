@@ -27,6 +27,7 @@ def make_manifest(scene: Scene, digests: Sequence[str], keys: dict, recipe: dict
             "images": view.images,
             "stream": view.stream,
             "turn": view.turn,
+            "pixel_aspect": view.pixel_aspect,
         }
         for view, digest in zip(scene.views, digests, strict=True)
     ]

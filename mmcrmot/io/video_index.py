@@ -16,6 +16,7 @@ from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.frame_times import frame_times
 from mmcrmot.io.pictures import DEFAULT_RATE, MAX_RATE, check_frame_size
 from mmcrmot.io.sources import check_playlist, choosing, file_status
+from mmcrmot.io.tone_mapping import needs_tone_mapping
 from mmcrmot.io.video_files import decode, open_container, read_packets, stream_of, video_tracks
 from mmcrmot.io.video_stamps import (
     MISSING,
@@ -67,6 +68,7 @@ class VideoIndex:
         tracks: the width and height of each of the file's video tracks, by position.
         width, height: stored size in pixels.
         pixel_aspect: displayed width over height of one stored pixel.
+        is_tone_mapped: whether its colours are HDR or of a wide gamut.
         orientation: how to turn its pictures upright.
         length: frames that can be read.
         declared_length: frames that the file should hold; more than `length` if it is cut off.
@@ -83,6 +85,7 @@ class VideoIndex:
     width: int
     height: int
     pixel_aspect: float
+    is_tone_mapped: bool
     orientation: Orientation
     length: int
     declared_length: int
@@ -167,6 +170,7 @@ def _build_index(path: Path, number: int | None, version: tuple[int, ...]) -> Vi
             width=first.width,
             height=first.height,
             pixel_aspect=float(stream.sample_aspect_ratio or 1),
+            is_tone_mapped=needs_tone_mapping(first),
             orientation=Orientation.of(first),
             length=len(stamps),
             declared_length=declared_length,

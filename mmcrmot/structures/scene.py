@@ -1,5 +1,6 @@
 """Views, and the common clock that aligns them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 from mmcrmot.errors import InputError
 
 MAX_VIEWS = 64
+MAX_STRETCH = 8  # of a pixel, either way
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,10 @@ class View:
     stream: int | None = None
     turn: int = 0
     pixel_aspect: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.turn not in range(4) or not 1 / MAX_STRETCH <= self.pixel_aspect <= MAX_STRETCH:
+            raise ValueError(f"no view has the turn {self.turn} and aspect {self.pixel_aspect}")
 
     def __len__(self) -> int:
         return len(self.timestamps)
@@ -100,6 +106,10 @@ class Frame:
     number: int
     image: np.ndarray
 
+    @property
+    def pixels(self) -> int:
+        return self.image.shape[0] * self.image.shape[1]
+
 
 @dataclass(frozen=True, eq=False)
 class Scene:
@@ -118,6 +128,9 @@ class Scene:
     def turns(self) -> dict[int, int]:
         """The `turn` of each view that has one."""
         return {number: view.turn for number, view in enumerate(self.views) if view.turn}
+
+    def with_turns(self, turns: Mapping[int, int]) -> Scene:
+        return Scene(tuple(replace(v, turn=turns.get(n, 0)) for n, v in enumerate(self.views)))
 
     @property
     def tick_rate(self) -> Fraction:

@@ -26,7 +26,7 @@ def straight_image(view: View, image: np.ndarray) -> np.ndarray:
 
 def straight_scene(scene: Scene) -> Scene:
     """The scene with the sizes of its true pictures. Frames cannot be read through it."""
-    if all(map(_is_straight, scene.views)):
+    if all(map(is_straight, scene.views)):
         return scene
     views = []
     for view in scene.views:
@@ -45,7 +45,7 @@ def stored_rows[Rows: (Detections, Tracks)](scene: Scene, rows: Rows) -> Rows:
     return _mapped(scene, rows, back=True)
 
 
-def _is_straight(view: View) -> bool:
+def is_straight(view: View) -> bool:
     return view.pixel_aspect == 1 and not view.turn
 
 
@@ -56,7 +56,7 @@ def _stretched_size(view: View) -> tuple[int, int]:
 
 
 def _mapped[Rows: (Detections, Tracks)](scene: Scene, rows: Rows, back: bool) -> Rows:
-    if all(map(_is_straight, scene.views)):
+    if all(map(is_straight, scene.views)):
         return rows
     boxes = rows.boxes.copy()
     for number, own in group_rows(rows.views):

@@ -8,7 +8,7 @@ import numpy as np
 
 from mmcrmot.errors import InputError
 from mmcrmot.models.stage import Stage
-from mmcrmot.structures import Detections, Frame, Scene
+from mmcrmot.structures import Detections, Frame, Scene, View
 
 
 class Detector(Stage, ABC):
@@ -22,6 +22,10 @@ class Detector(Stage, ABC):
 
     def prepare(self, scene: Scene) -> None:
         """Called before each scene. Raises `InputError` if the detector cannot serve it."""
+
+    def view_fingerprint(self, view: View) -> str:
+        """Names what is done only for views like this one. The index records it."""
+        return ""
 
     def forget(self) -> None:
         """Called before each chunk of the index, since a resumed run may start at any of them.

@@ -13,7 +13,7 @@ from mmcrmot.models.detectors.windows import Whereabouts, changes, grown, merged
 from mmcrmot.structures import Detections, Frame
 from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
 
-_FAITHFUL_SCALE = 0.55  # an overview at this scale or more is left as it is
+FAITHFUL_SCALE = 0.55  # an overview at this scale or more is left as it is
 _SEARCH_SCALE = 0.4  # down to this, an overview still gives a rough box for 80 pixels of person
 _SWEEP_SCALE = 0.5
 _SWEEP_EVERY = 16  # looks
@@ -60,7 +60,7 @@ class Magnifier:
         """`overview` is what was found with the frame at `scale`."""
         from torchvision.ops import nms
 
-        if scale >= _FAITHFUL_SCALE:
+        if scale >= FAITHFUL_SCALE:
             return overview
         memory, limit = self._views[frame.view], _TINY / scale
         is_tiny = _longer_sides(overview.boxes) < limit

@@ -14,16 +14,14 @@ from mmcrmot.models.detectors.base import Detector, checked_target, class_index
 from mmcrmot.models.detectors.collage import STRIDE, Collage
 from mmcrmot.models.detectors.detr_positions import CornerPositions
 from mmcrmot.models.detectors.focus import ChangeFocus
-from mmcrmot.models.detectors.magnifier import Magnifier
+from mmcrmot.models.detectors.magnifier import FAITHFUL_SCALE, Magnifier
 from mmcrmot.models.runtime.base import Forward, Network, PixelModule
 from mmcrmot.models.runtime.samples import sample_pictures
 from mmcrmot.models.runtime.settings import model_settings
 from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.registry import MODELS
-from mmcrmot.structures import Detections, Frame
+from mmcrmot.structures import Detections, Frame, View
 
-# Raise this whenever the same settings would find other boxes, so that `track` detects afresh.
-_RECIPE = 2
 _REPEAT_IOU = 0.6
 _SAFE_UPSCALE = 1.5
 
@@ -43,9 +41,8 @@ class TransformersDetector(Detector):
         focus: narrows each look on a CPU. Other devices take whole frames, in batches.
         canvas: for DETR only, the least (width, height) at which it places boxes well. A smaller
             input is treated as a corner of that. With DETR, `focus` needs (352, 352) or so.
+        finds_turns: whether a camera on its side or upside down is stood upright.
     """
-
-    finds_turns = True
 
     def __init__(
         self,
@@ -58,6 +55,7 @@ class TransformersDetector(Detector):
         backend: dict | None = None,
         focus: dict | None = None,
         canvas: Sequence[int] | None = None,
+        finds_turns: bool = True,
     ) -> None:
         super().__init__()
         self.model = model
@@ -69,10 +67,14 @@ class TransformersDetector(Detector):
         self.backend = build_backend(backend)
         self.focus: ChangeFocus | None = MODELS.build(focus) if focus else None
         self.canvas = [side // STRIDE * STRIDE for side in canvas or (0, 0)]
+        self.finds_turns = finds_turns
         self._magnifier = Magnifier(input_pixels)
 
     def fingerprint(self) -> str:
-        return f"{hub.model_fingerprint(self.model)}{self.backend.tag(self.device)}/{_RECIPE}"
+        return hub.model_fingerprint(self.model) + self.backend.tag(self.device)
+
+    def view_fingerprint(self, view: View) -> str:
+        return "magnified" if self._scales(view.width * view.height)[0] < FAITHFUL_SCALE else ""
 
     @cached_property
     def _classes(self) -> dict[int, str]:
@@ -102,13 +104,13 @@ class TransformersDetector(Detector):
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         return [
-            self._magnifier.refine(frame, found, self._scales(frame)[0], self._look_at)
+            self._magnifier.refine(frame, found, self._scales(frame.pixels)[0], self._look_at)
             for frame, found in zip(frames, self._overview(frames), strict=True)
         ]
 
     def glance(self, image: np.ndarray) -> Detections:
         frame, (height, width) = Frame(0, 0, image), image.shape[:2]
-        scale = min(self._scales(frame)[0], (self.input_pixels / (width * height)) ** 0.5 / 2)
+        scale = min(self._scales(frame.pixels)[0], (self.input_pixels / frame.pixels) ** 0.5 / 2)
         return self._look_at(frame, Collage.of_frame(width, height, scale))
 
     def _overview(self, frames: Sequence[Frame]) -> list[Detections]:
@@ -118,20 +120,19 @@ class TransformersDetector(Detector):
         results = {}
         for shape in dict.fromkeys(shapes):
             batch = [frame for frame in frames if frame.image.shape == shape]
-            whole = Collage.of_frame(shape[1], shape[0], self._scales(batch[0])[0])
+            whole = Collage.of_frame(shape[1], shape[0], self._scales(batch[0].pixels)[0])
             results[shape] = iter(self._look(batch, whole))
         return [next(results[shape]) for shape in shapes]
 
-    def _scales(self, frame: Frame) -> tuple[float, float]:
-        """The usual scale of a look at the whole frame, and the largest."""
-        height, width = frame.image.shape[:2]
-        full = (self.input_pixels / (width * height)) ** 0.5
+    def _scales(self, pixels: int) -> tuple[float, float]:
+        """The usual scale of a look at a whole frame of this area, and the largest."""
+        full = (self.input_pixels / pixels) ** 0.5
         largest = min(full, self.max_upscale)
         # Enlarged blur hides people from a detector, but so does a tiny input.
         return min(largest, max(_SAFE_UPSCALE, full / 2**0.5)), largest
 
     def _detect_focused(self, frame: Frame, focus: ChangeFocus) -> Detections:
-        collage = focus.plan(frame, *self._scales(frame))
+        collage = focus.plan(frame, *self._scales(frame.pixels))
         found = self._look_at(frame, collage) if collage else Detections.build([], [], [])
         focus.note(frame, found.boxes)
         return found

@@ -1,16 +1,15 @@
 """Which way up a camera is, judged by the turn at which a detector is surest of what it sees."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from mmcrmot.io.frames import FrameReader, with_pixel_aspect
+from mmcrmot.io.frames import FrameReader, read_straight
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.detectors.windows import changes, thumbnail
 from mmcrmot.structures import Detections, Scene, View
 from mmcrmot.structures.boxes import box_areas, box_centres, box_sizes, crop_box
-from mmcrmot.structures.straightening import straight_image, turned
+from mmcrmot.structures.straightening import turned
 
 # Evidence is in nats of doubt below that of a 0.95 box. DETR gives a clear person about 4.
 _DOUBT = 0.05
@@ -25,16 +24,11 @@ _SECONDS_PER_PICTURE = 10  # beyond those, so that trees in the wind cost little
 _MIN_WINDOW = 768  # pixels
 
 
-def surveyed(scene: Scene, detector: Detector, earlier: Scene | None = None) -> Scene:
-    """The scene with each view's `pixel_aspect` and `turn`, which `earlier` may already hold."""
-    if earlier:
-        pairs = zip(scene.views, earlier.views, strict=True)
-        views = [replace(new, pixel_aspect=old.pixel_aspect, turn=old.turn) for new, old in pairs]
-    else:
-        views = [replace(with_pixel_aspect(view), turn=0) for view in scene.views]
-        if detector.finds_turns:
-            views = [replace(view, turn=_find_turn(view, detector)) for view in views]
-    return Scene(tuple(views))
+def find_turns(scene: Scene, detector: Detector) -> dict[int, int]:
+    """By view, the quarter turns anticlockwise that stand its people upright."""
+    if not detector.finds_turns:
+        return {}
+    return dict(enumerate(_find_turn(view, detector) for view in scene.with_turns({}).views))
 
 
 def _find_turn(view: View, detector: Detector) -> int:
@@ -76,7 +70,7 @@ def _pictures(view: View) -> Iterator[np.ndarray]:
         while position < len(view):
             seconds = elapsed[position]
             if shown < _FREE_PICTURES + seconds / _SECONDS_PER_PICTURE:
-                image = straight_image(view, reader.read(view.first_frame + position))
+                image = read_straight(reader, view.first_frame + position)
                 small = thumbnail(image, 0.5)
                 if previous is None:
                     shown += 1

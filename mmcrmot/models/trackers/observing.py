@@ -8,14 +8,15 @@ from itertools import count, islice
 
 import numpy as np
 
+from mmcrmot.io.frames import FrameReader, read_straight
 from mmcrmot.io.index import Index
-from mmcrmot.io.views import FrameReader
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.lighting import exposure_gain, scaled
 from mmcrmot.progress import progress
 from mmcrmot.structures import Detections, Frame, Observation, Scene, Step
 from mmcrmot.structures.boxes import box_sizes, crop_box
+from mmcrmot.structures.straightening import straight_image, straight_rows, straight_scene
 from mmcrmot.tracking.base import Scheduler
 from mmcrmot.tracking.camera_motion import CameraWatcher
 
@@ -29,13 +30,17 @@ def scene_readers(scene: Scene) -> Iterator[list[FrameReader]]:
 def observe(
     index: Index, scene: Scene, scheduler: Scheduler, detector: Detector, embedder: Embedder | None
 ) -> bool:
-    """Make the chunks of observations that the index lacks. Returns whether there were any."""
+    """Make the chunks of observations that the index lacks. Returns whether there were any.
+
+    They are in the pixels of the straightened pictures.
+    """
+    straight = straight_scene(scene)
     latest: list[Observation] = []
     last_seen: dict[int, int] = {}
     found, changed, observer = 0, False, None
     with ExitStack() as stack:
         for number in count():
-            if not (steps := scheduler.next_steps(scene, latest)):
+            if not (steps := scheduler.next_steps(straight, latest)):
                 break
             stored = index.chunk(number) or []
             latest = stored
@@ -67,7 +72,7 @@ class _Observer:
     def __init__(
         self, stack: ExitStack, scene: Scene, detector: Detector, embedder: Embedder | None
     ) -> None:
-        self.detector, self.embedder = detector, embedder
+        self.scene, self.detector, self.embedder = scene, detector, embedder
         self.readers = stack.enter_context(scene_readers(scene))
         self.decoder = stack.enter_context(ThreadPoolExecutor(1))
         self.advance: Callable = stack.enter_context(progress("Detecting", scene.num_ticks))
@@ -79,9 +84,8 @@ class _Observer:
         """`last_seen` has each view's frame before `steps`, which camera motion starts from."""
         for view, number in last_seen.items() - self.watched.items():
             self.watchers[view] = CameraWatcher()
-            self.watchers[view].motion(self.readers[view].read(number))
-        batches = _decode_ahead(self.decoder, self.readers, steps, self.detector.batch_size)
-        seen = _detect(batches, self.detector, self.embedder)
+            self.watchers[view].motion(read_straight(self.readers[view], number))
+        seen = self._detect(steps)
         observations = []
         self.watched = dict(last_seen)
         for step in steps:
@@ -95,32 +99,37 @@ class _Observer:
             self.reached = step.tick + 1
         return observations
 
+    def _detect(self, steps: list[Step]) -> Iterator[tuple[Frame, Detections]]:
+        as_stored = self.detector.takes_stored_pixels
+        read = FrameReader.read if as_stored else read_straight
+        frames = (
+            Frame(view, number, read(self.readers[view], number))
+            for step in steps
+            for view, number in sorted(step.frames.items())
+        )
+        for batch in _decode_ahead(self.decoder, frames, self.detector.batch_size):
+            for frame, found in zip(batch, self.detector.detect(batch), strict=True):
+                if as_stored:
+                    image = straight_image(self.scene.views[frame.view], frame.image)
+                    frame, found = replace(frame, image=image), straight_rows(self.scene, found)
+                yield frame, _embedded(frame, found, self.embedder)
 
-def _decode_ahead(
-    decoder: Executor, readers: list[FrameReader], steps: list[Step], size: int
-) -> Iterator[list[Frame]]:
-    """The steps' frames in batches. Each is decoded while the caller works on the one before."""
-    frames = (
-        Frame(view, number, readers[view].read(number))
-        for step in steps
-        for view, number in sorted(step.frames.items())
-    )
+
+def _decode_ahead(decoder: Executor, frames: Iterator[Frame], size: int) -> Iterator[list[Frame]]:
+    """The frames in batches. Each is decoded while the caller works on the one before."""
     upcoming = decoder.submit(list, islice(frames, size))
     while batch := upcoming.result():
         upcoming = decoder.submit(list, islice(frames, size))
         yield batch
 
 
-def _detect(
-    batches: Iterator[list[Frame]], detector: Detector, embedder: Embedder | None
-) -> Iterator[tuple[Frame, Detections]]:
-    for batch in batches:
-        for frame, detections in zip(batch, detector.detect(batch), strict=True):
-            order = np.argsort(-detections.scores, kind="stable")
-            detections = detections[order[(box_sizes(detections.boxes[order]) > 0).all(1)]]
-            if embedder is not None and len(detections):
-                gain = exposure_gain(frame.image)
-                crops = [scaled(crop_box(frame.image, box), gain) for box in detections.boxes]
-                looks = {"appearance": embedder.embed(crops)}
-                detections = replace(detections, embeddings=detections.embeddings | looks)
-            yield frame, detections
+def _embedded(frame: Frame, detections: Detections, embedder: Embedder | None) -> Detections:
+    """The boxes that have an area, best first, with their appearance embeddings."""
+    order = np.argsort(-detections.scores, kind="stable")
+    detections = detections[order[(box_sizes(detections.boxes[order]) > 0).all(1)]]
+    if embedder is None or not len(detections):
+        return detections
+    gain = exposure_gain(frame.image)
+    crops = [scaled(crop_box(frame.image, box), gain) for box in detections.boxes]
+    looks = {"appearance": embedder.embed(crops)}
+    return replace(detections, embeddings=detections.embeddings | looks)

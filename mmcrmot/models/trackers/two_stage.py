@@ -12,10 +12,12 @@ import torch
 from mmcrmot import __version__
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import value_digest
+from mmcrmot.io.frames import conversions, read_straight, with_pixel_aspect
 from mmcrmot.io.index import Index, view_digest
 from mmcrmot.io.thumbnails import AddCrop, ThumbnailStore
 from mmcrmot.models.detectors.absent import AbsentDetector
 from mmcrmot.models.detectors.base import Detector
+from mmcrmot.models.detectors.turning import find_turns
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.hub import without_pins
 from mmcrmot.models.scorers.base import Evidence, Scorer
@@ -32,6 +34,7 @@ from mmcrmot.structures import (
     Tracks,
 )
 from mmcrmot.structures.data_sample import SceneSample
+from mmcrmot.structures.straightening import stored_rows, straight_rows, straight_scene
 from mmcrmot.tracking.base import Associator, CropPicker, Scheduler, Selector
 from mmcrmot.tracking.identity_selector import identity_means
 
@@ -95,7 +98,12 @@ class TwoStageTracker(ReferringTracker):
     def build_index(self, index: Index, scene: Scene, recipe: dict) -> None:
         """Do the sentence-free work, except what the index already holds."""
         digests = [view_digest(view) for view in scene.views]
-        with index.replacing(scene, digests, self._keys(digests), recipe) as draft:
+        scene = Scene(tuple(map(with_pixel_aspect, scene.views)))
+        detection = self._detection_key(digests)
+        turns = index.turns(turns_key := value_digest("turns", detection))
+        scene = scene.with_turns(find_turns(scene, self.detector) if turns is None else turns)
+        keys = self._keys(detection, scene) | {"turns": turns_key}
+        with index.replacing(scene, digests, keys, recipe) as draft:
             self.complete_index(draft, scene)
 
     @torch.no_grad()
@@ -103,7 +111,8 @@ class TwoStageTracker(ReferringTracker):
         """Make the stages that the index lacks, under the keys that it has."""
         detected = observe(index, scene, self.scheduler, self.detector, self.embedder)
         if detected or (stored := index.load("tracks")) is None:
-            tracks = self.associator.associate(scene, index.observations()).sorted()
+            tracks = self.associator.associate(straight_scene(scene), index.observations())
+            tracks = stored_rows(scene, tracks.sorted())
             if not self._is_evidence_of(index.load("evidence"), scene, tracks):
                 index.drop("evidence")
             index.save("tracks", tracks.columns())
@@ -116,11 +125,14 @@ class TwoStageTracker(ReferringTracker):
                 evidence = joined_evidence(self._encode(index, scene, tracks, keep))
             index.save("evidence", evidence)
 
+    def _pick(self, scene: Scene, tracks: Tracks) -> np.ndarray:
+        return self.picker.pick(straight_scene(scene), straight_rows(scene, tracks))
+
     def _is_evidence_of(self, evidence: Evidence | None, scene: Scene, tracks: Tracks) -> bool:
         """Tracks that are made again, by another machine or version, may have other ids."""
         if not evidence:
             return False
-        rows = tracks[np.isin(tracks.sources, self.picker.pick(scene, tracks))]
+        rows = tracks[np.isin(tracks.sources, self._pick(scene, tracks))]
         wanted, stored = np.c_[rows.sources, rows.ids], np.c_[evidence["uids"], evidence["ids"]]
         return np.array_equal(np.unique(wanted, axis=0), np.unique(stored, axis=0))
 
@@ -131,26 +143,33 @@ class TwoStageTracker(ReferringTracker):
         with index.reading():
             tracks = Tracks(**index.require("tracks"))
         if not texts:
-            return SceneResult(tracks, [])
+            return SceneResult(tracks, [], scene.turns)
         if index.key("scorer") != self.scorer.fingerprint():
             raise InputError(f"{index.folder} was made with other weights; run track again")
         uids, scores = self._score(index, scene, tracks, texts)
         # Rows without a scored source point at the NaN that is appended below.
         scored = np.where(np.isin(tracks.sources, uids), uids.searchsorted(tracks.sources), -1)
+        straight = straight_scene(scene), straight_rows(scene, tracks)
         answers = []
         for text, column in zip(texts, scores.T, strict=True):
             of_rows = np.append(column, np.nan)[scored]
-            chosen = self.selector.select(scene, tracks, of_rows)
+            chosen = self.selector.select(*straight, of_rows)
             ranked = dict(sorted(chosen.identities.items(), key=lambda item: -item[1]))
             ids, means = identity_means(tracks.ids, of_rows)
             everyone = dict(zip(ids.tolist(), means.tolist(), strict=True))
             answers.append(Answer(text, tracks[chosen.rows], ranked, chosen.near_misses, everyone))
-        return SceneResult(tracks, answers)
+        return SceneResult(tracks, answers, scene.turns)
 
-    def _keys(self, digests: list[str]) -> dict[str, str]:
+    def _detection_key(self, digests: list[str]) -> str:
         weights = [stage.fingerprint() for stage in (self.detector, self.embedder) if stage]
+        return value_digest(digests, self._settings["observations"], weights)
+
+    def _keys(self, detection: str, scene: Scene) -> dict[str, str]:
+        special = list(map(conversions, scene.views))
+        special += map(self.detector.view_fingerprint, straight_scene(scene).views)
+        # Ordinary footage keeps the plain key, which is the one that version 0.1 stored.
+        observations = value_digest(detection, special) if any(special) else detection
         scorer = self.scorer.fingerprint()
-        observations = value_digest(digests, self._settings["observations"], weights)
         tracks = value_digest(observations, self._settings["tracks"])
         evidence = value_digest(tracks, self._settings["evidence"], scorer)
         return {
@@ -186,7 +205,7 @@ class TwoStageTracker(ReferringTracker):
         self, index: Index, scene: Scene, tracks: Tracks, keep: AddCrop | None = None
     ) -> Iterator[Evidence]:
         """Evidence for the picked detections, a few at a time."""
-        picked = self.picker.pick(scene, tracks)
+        picked = self._pick(scene, tracks)
         with progress("Describing", len(picked), "crop") as advance:
             for evidence in describe(self.scorer, self._cuts(index, scene, tracks, picked, keep)):
                 yield evidence
@@ -203,7 +222,7 @@ class TwoStageTracker(ReferringTracker):
                 for row in np.flatnonzero(np.isin(detections.uids, uids)):
                     view, frame = int(detections.views[row]), int(detections.frames[row])
                     if showing != (view, frame):
-                        showing, image = (view, frame), readers[view].read(frame)
+                        showing, image = (view, frame), read_straight(readers[view], frame)
                     crop = self.scorer.crop(image, detections.boxes[row])
                     identity = tracks.ids[first_rows[sources.searchsorted(detections.uids[row])]]
                     if keep:

@@ -1,0 +1,130 @@
+"""Cameras on their side, pixels that are not square, and large frames, through the command."""
+
+import io
+import json
+import sqlite3
+from contextlib import closing
+from fractions import Fraction
+
+import cv2
+import numpy as np
+import pytest
+import toy
+from blobs import INPUTS
+from commands import answers, error_of, run
+from media import write_video
+from PIL import Image
+from tiny_hub import write_detr
+
+from mmcrmot import CRMOTInferencer
+from mmcrmot.io.mot import write_tracks
+from mmcrmot.structures import Tracks
+from mmcrmot.structures.boxes import box_iou, xywh_to_xyxy
+
+pytestmark = pytest.mark.filterwarnings("ignore::mmcrmot.errors.InputWarning")
+FRAMES = 20
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    """The default detector, with a network that is sure only of people whose head is up."""
+    folder = tmp_path_factory.mktemp("config")
+    path, model = folder / "heads.py", str(write_detr(folder / "detr"))
+    path.write_text(
+        '_base_ = "mmcrmot::zero_shot/zero_shot.py"\n'
+        'custom_imports = dict(imports=["toy", "blobs"])\n'
+        'backend = dict(_delete_=True, type="BlobBackend", needs_head=True)\n'
+        "model = dict(\n"
+        f"    detector=dict(model={model!r}, backend=backend, canvas=None),\n"
+        '    scorer=dict(_delete_=True, type="ToyScorer"),\n'
+        ")\n"
+    )
+    return path
+
+
+def walker(frames=FRAMES):
+    """Upright pictures of someone in red, 30 by 80 pixels, with a lighter top."""
+    images = np.full((frames, 240, 320, 3), 128, np.uint8)
+    for number, image in enumerate(images):
+        left = 40 + 4 * number
+        image[60:140, left : left + 30] = toy.COLOURS["red"]
+        image[60:80, left : left + 30] = (255, 90, 90)
+    return images
+
+
+def boxes_in(images):
+    spans = (np.nonzero(np.ptp(image, axis=-1) > 90) for image in images)
+    return np.array([(xs.min(), ys.min(), xs.max() + 1, ys.max() + 1) for ys, xs in spans])
+
+
+def check_follows(path, images, first=1):
+    rows = np.loadtxt(path, delimiter=",")
+    assert rows[:, 0].tolist() == list(range(first, first + len(images)))
+    assert len(set(rows[:, 1])) == 1
+    assert box_iou(xywh_to_xyxy(rows[:, 2:6]), boxes_in(images)).min() > 0.75
+
+
+def check_thumbnails_are_upright(out):
+    with closing(sqlite3.connect(out / "index/thumbnails.sqlite")) as database:
+        jpegs = database.execute("SELECT jpeg FROM pictures").fetchall()
+    assert jpegs
+    for (jpeg,) in jpegs:
+        crop = np.asarray(Image.open(io.BytesIO(jpeg)), float)
+        assert crop.shape[0] / crop.shape[1] == pytest.approx(80 / 30, rel=0.15)
+        assert crop[5:15].mean() > crop[-15:-5].mean() + 20
+
+
+def turn_of(out):
+    return json.loads((out / "results.json").read_text())["views"][0]["turned"]
+
+
+@pytest.mark.parametrize("turn", range(4))
+def test_a_turned_camera_is_stood_upright_once(track, tmp_path, turn):
+    images, out = np.rot90(walker(), -turn, (1, 2)), tmp_path / "out"
+    command = track("--text", toy.RED, views=[write_video(tmp_path / "cam.mp4", images, 10)])
+    run(*command)
+    check_follows(out / "tracks/view1.txt", images)
+    check_follows(out / answers(out)[toy.RED]["folder"] / "view1.txt", images)
+    check_thumbnails_are_upright(out)
+    assert turn_of(out) == 90 * turn
+
+    INPUTS.clear()
+    (out / "index/thumbnails.sqlite").unlink()
+    run(*command)
+    assert not INPUTS and turn_of(out) == 90 * turn
+    check_thumbnails_are_upright(out)
+    result = CRMOTInferencer.query(out, "red", video=False, trust=True)
+    assert result.turns == ({0: turn} if turn else {})
+
+
+@pytest.mark.parametrize("turn", [0, 1])
+def test_the_turn_is_found_after_an_empty_start(track, tmp_path, turn):
+    people = np.rot90(walker(), -turn, (1, 2))
+    images = [*[np.full_like(people[0], 128)] * 80, *people]
+    run(*track("--no-video", views=[write_video(tmp_path / "cam.mp4", images, 10)]))
+    assert turn_of(tmp_path / "out") == 90 * turn
+    assert len((tmp_path / "out/tracks/view1.txt").read_text().splitlines()) >= FRAMES - 2
+
+
+def test_an_empty_camera_is_not_turned(track, tmp_path):
+    video = write_video(tmp_path / "cam.mp4", np.full((30, 240, 320, 3), 128, np.uint8), 10)
+    run(*track("--no-video", views=[video]))
+    assert turn_of(tmp_path / "out") == 0
+
+
+@pytest.mark.parametrize("given", [False, True], ids=["detected", "detection file"])
+@pytest.mark.parametrize("size", [(160, 240), (320, 120)], ids=["1080N", "2CIF"])
+def test_pixels_that_are_not_square_are_analysed_in_their_true_shape(track, tmp_path, size, given):
+    images, out = [cv2.resize(image, size) for image in walker()], tmp_path / "out"
+    aspect = Fraction(320, size[0]) / Fraction(240, size[1])
+    video = write_video(tmp_path / "cam.mp4", images, 10, pixel_aspect=aspect)
+    detections = tmp_path / "det.txt"
+    write_tracks(detections, Tracks.build(0, np.arange(FRAMES) + 1, 1, boxes_in(images)))
+    run(*track("--no-video", *["--detections", detections] * given, views=[video]))
+    check_follows(out / "tracks/view1.txt", images)
+    check_thumbnails_are_upright(out)
+
+
+def test_a_target_of_several_classes_is_refused(track):
+    message = error_of(*track("--cfg-options", "model.detector.target=[person,car]"))
+    assert "one class" in message and "['person', 'car']" in message
