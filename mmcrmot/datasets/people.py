@@ -80,7 +80,7 @@ def _classes(groups: Sequence[np.ndarray], compact: bool) -> list[np.ndarray]:
     for ids in groups:
         classes = np.unique(ids, return_inverse=True)[1] if compact else ids - ids.min(initial=1)
         numbered.append(classes + start)
-        start += classes.max(initial=-1) + 1
+        start += int(classes.max(initial=-1)) + 1
     return numbered
 
 

@@ -53,7 +53,7 @@ def _refused_keys(node: Any) -> Iterator[str]:
 
 
 def _is_refused(key: str, value: Any, siblings: dict[str, Any]) -> bool:
-    if key.endswith(("_implementation", "_implementation_internal")):
+    if "attn_implementation" in key or "experts_implementation" in key:
         return value not in _BUILT_IN
     names_a_backbone = key == "backbone" and siblings.get("backbone_config") is None
     if isinstance(value, str) and (names_a_backbone or key == "architecture"):

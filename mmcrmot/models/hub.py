@@ -92,12 +92,17 @@ def load_network(kind: Any, name: str, **options: Any) -> Any:
 
 def load_normaliser(name: str) -> Normaliser:
     """The pixel scaling of a transformers or timm image model."""
-    if (path := model_folder(name) / "preprocessor_config.json").is_file():
-        settings = json.loads(path.read_bytes())
-        if not settings.get("do_normalize", True):
-            return Normaliser((0, 0, 0), (1, 1, 1))
-        return Normaliser(settings["image_mean"], settings["image_std"])
-    settings = json.loads(model_file(name, "config.json").read_bytes()).get("pretrained_cfg")
-    if settings is None:
-        raise InputError(f"{name} has no preprocessor_config.json to say how to scale its input")
-    return Normaliser(settings["mean"], settings["std"])
+    try:
+        if (path := model_folder(name) / "preprocessor_config.json").is_file():
+            settings = json.loads(path.read_bytes())
+            if not settings.get("do_normalize", True):
+                return Normaliser((0, 0, 0), (1, 1, 1))
+            return Normaliser(settings["image_mean"], settings["image_std"])
+        settings = json.loads(model_file(name, "config.json").read_bytes())["pretrained_cfg"]
+        return Normaliser(settings["mean"], settings["std"])
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} has no preprocessor_config.json that says how to scale its input"
+        ) from error

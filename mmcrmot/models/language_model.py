@@ -7,6 +7,7 @@ import torch
 
 from mmcrmot.annotation.paraphrases import MAX_REPLY_TOKENS, TEMPERATURE, Messages
 from mmcrmot.models import hub
+from mmcrmot.models.runtime.memory import reporting_full_memory
 
 # For models with no chat template. FLAN-T5 follows bare examples best.
 _TURNS = {"system": "", "user": "Q: {}\nA:", "assistant": " {}\n\n"}
@@ -37,6 +38,7 @@ class LocalLanguageModel:
         network = hub.load_network(kind, self.name, dtype=dtype).to(self.device)
         return hub.load_pretrained(AutoTokenizer, self.name), network
 
+    @reporting_full_memory()
     def reply(self, messages: Messages, seed: int) -> str:
         tokenizer, network = self._parts
         if tokenizer.chat_template:

@@ -142,6 +142,19 @@ def test_a_config_that_reaches_outside_its_folder_is_refused(server, tmp_path, c
     assert not server.asked
 
 
+def test_settings_that_only_look_like_those_are_loaded(tmp_path):
+    folder = write_siglip(tmp_path, width=8)
+    change_json(tmp_path / "config.json", cache_implementation="hybrid")  # as Gemma's has
+    assert hub.load_pretrained(AutoConfig, folder).model_type == "siglip"
+
+
+@pytest.mark.parametrize("content", ["", "[]", "{}", '{"image_mean": [0.5'])
+def test_damaged_pixel_scaling_is_named(tmp_path, content):
+    (tmp_path / "preprocessor_config.json").write_text(content)
+    with pytest.raises(InputError, match=r"preprocessor_config\.json"):
+        hub.load_normaliser(str(tmp_path))
+
+
 def test_a_folders_own_code_is_neither_run_nor_offered(tmp_path, monkeypatch):
     folder = write_siglip(tmp_path, width=8)
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
