@@ -16,6 +16,7 @@ from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.mot import write_tracks
 from mmcrmot.io.sentences import folder_name
+from mmcrmot.io.video_index import index_video
 from mmcrmot.io.views import read_frames
 from mmcrmot.progress import progress
 from mmcrmot.structures import Query, Scene, Tracks, View
@@ -58,18 +59,27 @@ def write_own_scene(root: Path, export: Export) -> Export:
     folder = root / export.name
     for number, view in enumerate(export.scene.views, 1):
         write_tracks(folder / f"gt/view{number}.txt", export.tracks.in_view(number - 1))
-        if view.images:
-            write_text(folder / f"view{number}/seqinfo.ini", _seqinfo(view))
-            for name in view.images:
-                shutil.copyfile(view.source / name, folder / f"view{number}" / name)
-        else:
-            shutil.copyfile(view.source, folder / f"view{number}{view.source.suffix}")
+        _copy_view(view, folder / f"view{number}")
     entries = [
         json.dumps({"text": query.text, "ids": _ids(query.tracks), "ignore": _ids(query.ignored)})
         for query in export.queries
     ]
     write_text(folder / "queries.json", "[\n" + ",\n".join(entries) + "\n]\n")
     return export
+
+
+def _copy_view(view: View, place: Path) -> None:
+    """As a file or a folder that opens as the same view without any option."""
+    if not view.images and view.stream is None and view.frame_rate == index_video(view.source).rate:
+        shutil.copyfile(view.source, place.with_suffix(view.source.suffix))
+        return
+    write_text(place / "seqinfo.ini", _seqinfo(view))
+    paths = [place / f"{number:06d}.jpg" for number in range(1, len(view) + 1)]
+    if view.images:
+        for name, path in zip(view.images, paths, strict=True):
+            shutil.copyfile(view.source / name, path.with_suffix(Path(name).suffix))
+    else:
+        _save_frames(view, paths, quality=95, subsampling="4:4:4")
 
 
 def write_crtrack(root: Path, export: Export) -> Export:

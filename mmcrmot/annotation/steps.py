@@ -48,7 +48,7 @@ def export_scene(work: Workspace, out: Path, layout: str, name: str, split: str)
         raise InputError(f"{work.descriptions} holds no description")
     queries = [work.matcher.query(text, facts) for text, _, facts in sentences]
     originals = {text: original for text, original, _ in sentences if text != original}
-    scene = work.index.scene()
+    scene = work.scene()
     if problem := work.index.video_problem(scene):
         raise InputError(f"the export needs the videos, but {problem}")
     export = Export(name, split, scene, work.matcher.annotation.tracks, queries, originals)

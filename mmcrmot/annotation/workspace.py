@@ -1,8 +1,9 @@
 """The folder in which one scene is annotated."""
 
-import hashlib
 import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from mmcrmot.annotation.meaning import MeaningCheck
 from mmcrmot.annotation.paraphrases import read_paraphrases
 from mmcrmot.annotation.scheme import Facts, Scheme
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.atomic import write_text
-from mmcrmot.io.index import Index
+from mmcrmot.io.atomic import atomic_path
+from mmcrmot.io.index import DamagedIndexError, Index
 from mmcrmot.io.labels import read_json, sentence_key
+from mmcrmot.io.receipts import Receipts
 from mmcrmot.io.sheets import FORMAT_VERSION, Row, check_version
 from mmcrmot.structures import Scene, Tracks
 
@@ -33,10 +35,11 @@ class Workspace:
         self.paraphrases = root / "paraphrases.csv"
         self.index = Index(root / "mmcrmot-data")
         self.replies = self.index.folder / "replies"
+        self._receipts = Receipts(self.index.folder / "written")
 
     def check_unedited(self, *paths: Path) -> None:
         for path in paths:
-            if path.exists() and not self._receipt(path.read_bytes()).exists():
+            if path.exists() and path not in self._receipts:
                 raise InputError(
                     f"{path} has been edited, and this step would replace it; rename or delete it"
                 )
@@ -44,11 +47,9 @@ class Workspace:
     def write(self, path: Path, text: str) -> None:
         """Replaces a file only if it is exactly as an earlier step left it."""
         self.check_unedited(path)
-        write_text(self._receipt(text.encode()), "")
-        write_text(path, text)
-
-    def _receipt(self, content: bytes) -> Path:
-        return self.index.folder / "written" / hashlib.sha256(content).hexdigest()[:32]
+        with atomic_path(path) as partial:
+            partial.write_bytes(text.encode())
+            self._receipts.add(partial)
 
     def start(self, scene: Scene, digests: list[str], tracks: Tracks) -> None:
         self.index.start(scene, digests, {"tracks": "annotated"}, {})
@@ -69,10 +70,24 @@ class Workspace:
     @cached_property
     def matcher(self) -> Matcher:
         path = self._made(self.attributes, "attributes")
-        if not self.index.exists():
-            raise InputError(f"{self.index.folder} is missing; it holds the tracks")
-        tracks = Tracks(**self.index.require("tracks"))
+        with self._reading_index():
+            tracks = Tracks(**self.index.require("tracks"))
         return Matcher(read_attributes(path, self.scheme, tracks))
+
+    def scene(self) -> Scene:
+        with self._reading_index():
+            return self.index.scene()
+
+    @contextmanager
+    def _reading_index(self) -> Iterator[None]:
+        try:
+            with self.index.reading():
+                yield
+        except DamagedIndexError as error:  # its advice is for the output of `track`
+            raise InputError(
+                f"{self.index.folder} holds the tracks, and is missing or damaged; set your edited "
+                "sheets aside, and run mmcrmot annotate attributes again"
+            ) from error
 
     def described(self) -> list[tuple[Row, Facts]]:
         return read_descriptions(self._made(self.descriptions, "descriptions"), self.scheme)

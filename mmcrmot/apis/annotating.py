@@ -1,8 +1,8 @@
 """The first step of annotation, which needs a scorer: proposing attributes."""
 
-import json
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,11 +19,15 @@ from mmcrmot.engine.crops import best_crops
 from mmcrmot.engine.devices import choose_device
 from mmcrmot.engine.reporting import find_thumbnails
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.index import Index, view_digest
+from mmcrmot.io.digests import value_digest
+from mmcrmot.io.index import DamagedIndexError, Index, view_digest
 from mmcrmot.io.labels import read_truth
 from mmcrmot.io.results import ResultsFolder
 from mmcrmot.io.thumbnails import ThumbnailStore
-from mmcrmot.io.views import open_scene, open_view
+from mmcrmot.io.video_index import index_video
+from mmcrmot.io.views import open_scene
+from mmcrmot.models.hub import without_pins
+from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.paths import config_dir
@@ -55,32 +59,35 @@ class TrackedScene:
         run = ResultsFolder(folder)
         if not (views := run.summary().get("views")):
             raise InputError(f"{folder} is no output of track; for your own tracks, add --views")
-        with run.index.reading(run.summary_path):
-            sources, digests = ([view[key] for view in views] for key in ("source", "digest"))
         if not run.index.exists():
-            found = cls.of_files(folder / "tracks", sources, fps)
-            if found.digests != digests:
+            found = cls.of_files(folder / "tracks", [view["source"] for view in views], fps)
+            if found.digests != [view["digest"] for view in views]:
                 raise InputError(f"the videos of {folder} have changed, or had another --fps")
             return found
-        scene, indexed = run.index.scene(), Tracks(**run.index.require("tracks"))
-        if problem := run.index.video_problem(scene):
+        scene, digests = run.index.scene(), run.index.view_digests()
+        with run.index.reading():
+            problem = run.index.video_problem(scene)
+        if problem:
             raise InputError(f"a dataset needs the videos, but {problem}")
         for view in scene.views:
             # An export would hold the other frames too, as if they showed nobody.
             if view.first_frame != 1 or (
-                not view.images and len(open_view(view.source)) > len(view)
+                not view.images and index_video(view.source, view.stream).length > len(view)
             ):
                 raise InputError(
                     f"{folder} covers frames {view.first_frame} to {view.last_frame} of "
                     f"{view.source}; annotate what mmcrmot track makes of the whole videos"
                 )
         tracks = _read_tracks(folder / "tracks", scene)
-        first, second = (np.c_[t.views, t.frames, t.ids, t.boxes] for t in (tracks, indexed))
-        if first.shape == second.shape and np.abs(first - second).max() < 0.1:
-            return cls(scene, digests, indexed, run.index)
+        with suppress(DamagedIndexError), run.index.reading():
+            indexed = Tracks(**run.index.require("tracks"))
+            first, second = (np.c_[t.views, t.frames, t.ids, t.boxes] for t in (tracks, indexed))
+            if first.shape == second.shape and np.abs(first - second).max() < 0.1:
+                return cls(scene, digests, indexed, run.index)
         return cls(scene, digests, tracks)
 
 
+@reporting_full_memory()
 def propose_attributes(
     work: Workspace,
     tracked: TrackedScene,
@@ -103,8 +110,9 @@ def propose_attributes(
     scorer_settings = load_config(config).to_dict().get("model", {}).get("scorer")
     scorer = _build_scorer(scorer_settings, config).to(choose_device(device))
 
-    with torch.no_grad():
-        stored = tracked.index and _stored_evidence(tracked.index, scorer, scorer_settings)
+    lender = tracked.index
+    stored = lender and _stored_evidence(lender, scorer, scorer_settings)
+    with torch.no_grad(), lender.reading() if lender and stored else nullcontext():
         store = ThumbnailStore(work.index.folder, tracked.digests, tracks)
         evidence = stored or _encode(scorer, scene, tracks, store)
 
@@ -116,8 +124,11 @@ def propose_attributes(
         proposals: dict[int, Facts] = {identity: {} for identity in ids}
         proposals |= zip(judged, propose(scheme, judge, len(judged), confidence), strict=True)
 
-    pictures = tracked.index.folder if tracked.index and stored else work.index.folder
-    thumbnails = find_thumbnails(pictures, scene, tracked.digests, tracks, ids)
+    # The run's folder may be a stranger's, so what it lacks is made in the workspace.
+    lent = lender and ThumbnailStore(lender.folder, tracked.digests, tracks)
+    thumbnails = (lent and lent.path.is_file() and lent.read(ids)) or find_thumbnails(
+        work.index.folder, scene, tracked.digests, tracks, ids
+    )
     work.check_unedited(work.attributes)
     work.start(scene, tracked.digests, tracks)
     work.write(work.page, render_report(scene, tracks, thumbnails))
@@ -160,7 +171,7 @@ def _stored_evidence(index: Index, scorer: Scorer, settings: dict) -> Evidence |
     """The index's evidence, if this very scorer made it."""
     with index.reading():
         its_settings = index.manifest()["recipe"]["model"]["scorer"]
-    same = its_settings == json.loads(json.dumps(settings, default=str))
+    same = value_digest(without_pins(its_settings)) == value_digest(without_pins(settings))
     return index.load("evidence") if same and index.key("scorer") == scorer.fingerprint() else None
 
 

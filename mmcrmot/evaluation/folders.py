@@ -122,5 +122,7 @@ def _score_run(
     gt: Path, run: Path, name: str, protocol: str, reader: PredictionReader
 ) -> SceneScore:
     result, labels = read_run(run, _read_labels(gt), reader)
-    index = Index(run / "index")
-    return score_scene(result, labels, protocol, index.scene() if index.exists() else None, name)
+    if not (index := Index(run / "index")).exists():
+        return score_scene(result, labels, protocol, name=name)
+    with index.reading():  # its times are first used here
+        return score_scene(result, labels, protocol, index.scene(), name)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.errors import InputError
+from mmcrmot.io.sources import file_status
 from mmcrmot.io.text import read_text
 
 _REQUIRED = 6
@@ -66,6 +67,7 @@ class BoxTable:
 
 
 def read_table(path: Path) -> BoxTable:
+    file_status(path)  # in someone else's folder it may be a pipe
     # A cell such as "1,331" keeps its quotes, so that it is refused and not read as two numbers.
     lines = re.sub(r'"([^",;\t\n]*)"', r"\1", read_text(path)).split("\n")
     numbers = [n for n, line in enumerate(lines, 1) if line.strip(" \t,;")[:1] not in ("", "#")]

@@ -10,6 +10,7 @@ import numpy as np
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.mot import read_classed_tracks, read_regions, view_files
+from mmcrmot.io.sources import file_status
 from mmcrmot.io.text import read_text
 from mmcrmot.structures import Labels, Query, Scene, Tracks
 
@@ -82,6 +83,7 @@ def sort_truth(rows: Tracks, classes: np.ndarray, num_views: int, folder: Path) 
 
 
 def read_json(path: Path) -> Any:
+    file_status(path)  # in someone else's folder it may be a pipe
     text = read_text(path)
     try:
         return json.loads(text)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import toy
 from commands import error_of, run
-from media import write_images, write_video
+from media import write_images, write_tracks_in_one_file, write_video
 from tiny_crtracker import tiny_config
 
 from mmcrmot import CRMOTInferencer
@@ -234,6 +234,35 @@ def test_image_folders_keep_their_rate_and_scenes_share_a_dataset(attributes, tm
         run("annotate", "export", work, "--out", tmp_path / "data", "--name", name)
     dataset = DATASETS.build(dict(type="OwnScenes", data_root=str(tmp_path / "data")))
     assert [item.scene.tick_rate for item in dataset.labelled_scenes()] == [7, 7]
+
+
+@pytest.mark.parametrize("kind", ["time-lapse", "two tracks", "two series"])
+def test_an_export_opens_as_it_was_tracked(videos, config, tmp_path, kind):
+    pictures = [toy.pictures(toy.true_tracks(FRAMES), view, FRAMES) for view in (0, 1)]
+    sources = videos
+    if kind == "two tracks":
+        sources = [
+            f"{write_tracks_in_one_file(tmp_path / 'both.mkv', *pictures)}#{n}" for n in "01"
+        ]
+    elif kind == "two series":
+        for name, frames in zip("ab", pictures, strict=True):
+            write_images(tmp_path / "both", frames, "{}-" + f"{name}.png")
+        sources = [f"{tmp_path / 'both'}#N-{name}.png" for name in "ab"]
+    out, work = tmp_path / "out", tmp_path / "hall"
+    run("track", *sources, "--rate", 7, "--out", out, "--config", config, "--no-video")
+    run("annotate", "attributes", work, "--tracks", out, "--config", config)
+    run("annotate", "descriptions", work, "--min-boxes", 5)
+    run("annotate", "export", work, "--out", tmp_path / "data")
+    dataset = DATASETS.build(dict(type="OwnScenes", data_root=str(tmp_path / "data")))
+    for view, frames in zip(dataset.labelled_scenes()[0].scene.views, pictures, strict=True):
+        assert (view.frame_rate, len(view)) == (7, FRAMES)
+        with FrameReader(view) as reader:
+            assert np.abs(reader.read(FRAMES).astype(int) - frames[-1]).mean() < 3
+
+
+def test_a_workspace_without_its_tracks_says_how_to_get_them(described):
+    (described / "mmcrmot-data/tracks.npz").write_bytes(b"")
+    assert "annotate attributes again" in error_of("annotate", "descriptions", described)
 
 
 def test_a_deleted_scene_can_be_exported_again(described, tmp_path, capsys):
