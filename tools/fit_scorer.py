@@ -23,7 +23,12 @@ from mmcrmot.evaluation.scenes import drop_ignored
 from mmcrmot.io.index import Index
 from mmcrmot.io.labels import read_labels
 from mmcrmot.models.scorers.attribute_scorer import AttributeScorer
-from mmcrmot.models.scorers.calibration import SIGLIP2_BASE, Calibration, Margins, probabilities
+from mmcrmot.models.scorers.calibration import (
+    SIGLIP2_BASE,
+    Calibration,
+    SentenceMargins,
+    probabilities,
+)
 from mmcrmot.structures import Answer, Labels, SceneResult, Tracks
 from mmcrmot.terminal import short_errors
 
@@ -42,7 +47,7 @@ class Case:
     labels: Labels
     tracks: Tracks
     ids: np.ndarray
-    margins: list[Margins]
+    margins: list[SentenceMargins]
     meant: list[np.ndarray]
     weights: np.ndarray
 

@@ -70,7 +70,8 @@ DETAILS = {
     "small": "",
     "little": "",
     "tall": "",
-    "young": "younger, teenage, teenaged, youthful",
+    "young": "younger, youthful",
+    "teenage": "teenaged",
     "middle-aged": "",
     "old": "older, elderly, senior",
 }
@@ -178,13 +179,17 @@ NOUNS = {
         "moustache": "mustache",
         "dog": "puppy",
         "cat": "",
-        "car": "sedan, hatchback, suv, taxi",
+        "car": "automobile, auto, sedan, hatchback, suv, taxi",
         "van": "minivan",
         "truck": "lorry, pickup",
         "bus": "",
         "vehicle": "",
     },
 }
+
+# What a detector follows in its own right. The other nouns are parts of a person's looks.
+VEHICLES = ("car", "van", "truck", "bus", "vehicle")
+ANIMALS = ("dog", "cat")
 
 # People named by what they do. Their noun is all that the parser understands of them.
 ROLES = {
@@ -197,6 +202,18 @@ ROLES = {
     "woman": "businesswoman, businesswomen, policewoman, policewomen, waitress, mother, mom, mum, "
     "wife, daughter, grandmother, grandma",
 }
+
+# Words for ordinary movement and for places, which say nothing of looks or of character.
+CIRCUMSTANCES = (
+    "walk, walking, walked, run, running, ran, stand, standing, stood, move, moving, moved, go, "
+    "going, goes, come, coming, heading, headed, turn, turning, stop, stopping, stopped, wait, "
+    "waiting, strolling, jogging, parked, parking, stationary, still, motion, fast, faster, "
+    "quickly, slow, slowly, slower, left, right, leftmost, rightmost, up, down, to, away, out, "
+    "off, over, under, back, forward, backward, ahead, front, side, middle, centre, center, "
+    "corner, edge, far, nearby, distant, foreground, background, here, there, now, alone, "
+    "together, direction, first, last, other, street, road, pavement, sidewalk, path, grass, lawn, "
+    "stairs, entrance, scene, video, footage, frame, picture, image, view, visible, seen"
+)
 
 # Words that stand for another wording.
 REWRITES = {
@@ -241,7 +258,7 @@ GENDERS = {"male": "man, boy", "female": "woman, girl"}
 # Nouns and details that tell an age. A detail wins over an adult noun.
 AGES = {
     "child": "child, boy, girl",
-    "young": "young, teenager",
+    "young": "young, teenage, teenager",
     "adult": "adult, man, woman, middle-aged",
     "old": "old",
 }

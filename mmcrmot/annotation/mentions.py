@@ -54,6 +54,7 @@ class Mention:
         alternatives: any of these will do in its place. "A red or blue coat" is a red coat whose
             alternative is a blue coat. They are never negated or nested themselves.
         words: the stretch of the sentence that it was read from, as typed.
+        start: where that stretch begins.
     """
 
     kind: Kind
@@ -66,6 +67,11 @@ class Mention:
     negated: bool = False
     alternatives: tuple[Mention, ...] = ()
     words: str = field(default="", compare=False)
+    start: int = field(default=0, compare=False)
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.words)
 
     @property
     def options(self) -> tuple[Mention, ...]:

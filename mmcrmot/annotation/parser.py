@@ -1,22 +1,20 @@
 """Read a sentence into mentions, by rule."""
 
 from dataclasses import replace
-from functools import cache
 
 from mmcrmot.annotation.mentions import WORN, Description, Kind, Mention
 from mmcrmot.annotation.phrases import Phrase, split_phrases
-from mmcrmot.annotation.vocabulary import Token, Vocabulary
+from mmcrmot.annotation.vocabulary import Token, Vocabulary, default_vocabulary
 
 _VERBS = ("wear", "hold", "ride", "in", "with")
 _ANYONE = Mention(Kind.PERSON, "person")
 _ON_EVERYONE = (Kind.HAIR, Kind.TOP, Kind.BOTTOM, Kind.SHOES, Kind.OUTFIT)
 _POSSESSIVES = ("his", "her", "their")
-_default_vocabulary = cache(Vocabulary)
 
 
 def parse(sentence: str, vocabulary: Vocabulary | None = None) -> Description:
     """What a sentence says about its target. Any text is accepted; see `Description.unknown`."""
-    return _Reader(sentence, vocabulary or _default_vocabulary()).read()
+    return _Reader(sentence, vocabulary or default_vocabulary()).read()
 
 
 class _Reader:
@@ -34,7 +32,6 @@ class _Reader:
         self.verb: str | None = None
         self.negation: Token | None = None
         self.bystander: str | None = None  # "person" or "thing", while one is being described
-        self.last_start = 0  # where the words of the latest mention begin
         self.adjacent = False  # whether the previous phrase gave a mention
         self.joined = False  # whether only "and" stands between the last two mentions
 
@@ -50,6 +47,11 @@ class _Reader:
                 self.adjacent = False
             else:
                 self.adjacent = self._read_phrase(phrase)
+        # Words after the last phrase lead to nothing: "a man leaving", "someone riding".
+        end = self.phrases[-1].tokens[-1].end if self.phrases else 0
+        self.unknown.update(
+            t for t in self.tokens if t.start >= end and t.role in ("near", "hold", "ride")
+        )
         target = None if self.target is None else self.mentions.pop(self.target)
         denied = [m for m in self.mentions if m.kind == Kind.PERSON and m.negated]
         if denied and target in (None, _ANYONE):  # "everyone except women"
@@ -235,7 +237,7 @@ class _Reader:
             options[0],
             alternatives=tuple(options[1:]),
             negated=previous.negated or self.negation is not None,
-            words=self.sentence[self.last_start : phrase.tokens[-1].end],
+            words=self.sentence[previous.start : phrase.tokens[-1].end],
         )
         if phrase.follows_word("are", "were") and self.joined and not previous.colours:
             first = self.mentions[-2]  # "whose jacket and trousers are black"
@@ -265,19 +267,18 @@ class _Reader:
 
     def _add(self, phrase: Phrase, plain: Mention) -> None:
         start, end = phrase.tokens[0].start, phrase.tokens[-1].end
-        options = self._qualify(replace(plain, words=self.sentence[start:end]), phrase)
+        options = self._qualify(replace(plain, words=self.sentence[start:end], start=start), phrase)
         negated = self.negation is not None
         if self._is_alternative(phrase, plain.kind, negated):
             self.mentions[-1] = replace(
                 self.mentions[-1],
                 alternatives=(*self.mentions[-1].alternatives, *options),
-                words=self.sentence[self.last_start : end],
+                words=self.sentence[self.mentions[-1].start : end],
             )
             return
         if self.target is None and not negated and self._is_target(plain.kind):
             self.target = len(self.mentions)
         self.mentions.append(replace(options[0], alternatives=tuple(options[1:]), negated=negated))
-        self.last_start = start
         self.joined = self.adjacent and [token.role for token in phrase.lead] == ["and"]
 
     def _is_target(self, kind: Kind) -> bool:

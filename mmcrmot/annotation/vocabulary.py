@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from mmcrmot.annotation import english
 from mmcrmot.annotation.mentions import Colour, Kind
@@ -21,6 +22,7 @@ _RUN_TOGETHER = {
     *((role, "colour") for role in ("article", "and", "in", "with", "wear")),
     *((role, "article") for role in ("with", "wear", "hold", "ride")),
 }
+_CIRCUMSTANCES = frozenset(english.CIRCUMSTANCES.split(", "))
 _SHORTEST_PART, _LONGEST_WORD = 3, 20  # in letters
 
 
@@ -34,6 +36,7 @@ class Token:
         value: the canonical name, or else the word in lower case.
         doubtful: a guess at a mistyped word, or a role such as "nurse", which means more than its
             noun. It is used, and also reported as unknown.
+        occupation: whether it is such a role.
     """
 
     role: str
@@ -43,6 +46,17 @@ class Token:
     doubtful: bool = False
     start: int = 0
     end: int = 0
+    occupation: bool = False
+
+    @property
+    def is_strange(self) -> bool:
+        """Whether it is an unknown word that tells of no ordinary movement or place either."""
+        idiom = " " in self.value
+        return (
+            self.role == "unknown"
+            and not idiom
+            and not ({self.value, self.value.removesuffix("s")} & _CIRCUMSTANCES)
+        )
 
 
 class Vocabulary:
@@ -87,7 +101,7 @@ class Vocabulary:
         self.genders = {term: name for name, term in _synonyms(genders)}
         self.ages = {term: name for name, term in _synonyms(ages)}
 
-        terms = {mark: Token(role) for mark, role in _PUNCTUATION.items()}
+        terms = {mark: Token(role, mark) for mark, role in _PUNCTUATION.items()}
         terms |= {term: Token(role, term) for role, term in _synonyms(grammar)}
         for role, table in (("detail", details), ("pattern", patterns)):
             terms |= {term: Token(role, name) for name, term in _terms(table)}
@@ -100,7 +114,7 @@ class Vocabulary:
                 shade, _, name = full_name.rpartition(" ")
                 terms[term] = Token(role, colour=Colour(name, shade or None, term))
         for name, term in _synonyms(roles):
-            terms[term] = Token("noun", name, Kind.PERSON, doubtful=True)
+            terms[term] = Token("noun", name, Kind.PERSON, doubtful=True, occupation=True)
         for kind, table in nouns.items():
             terms |= {term: Token("noun", name, Kind(kind)) for name, term in _terms(table)}
         self._lexicon = {_key(term): [token] for term, token in terms.items()}
@@ -162,6 +176,9 @@ class Vocabulary:
             if first and second and (first[-1].role, second[0].role) in _RUN_TOGETHER:
                 return first + second
         return []
+
+
+default_vocabulary = cache(Vocabulary)
 
 
 def _slips(word: str) -> Iterator[str]:

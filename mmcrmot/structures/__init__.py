@@ -2,7 +2,7 @@
 
 from mmcrmot.structures.cutoff import Cutoff
 from mmcrmot.structures.detections import Detections, Observation
-from mmcrmot.structures.results import Answer, Labels, Query, SceneResult
+from mmcrmot.structures.results import Answer, Labels, Query, SceneResult, Understanding
 from mmcrmot.structures.scene import Frame, Scene, Step, View
 from mmcrmot.structures.tracks import Tracks
 
@@ -18,5 +18,6 @@ __all__ = [
     "SceneResult",
     "Step",
     "Tracks",
+    "Understanding",
     "View",
 ]

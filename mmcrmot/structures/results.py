@@ -5,6 +5,24 @@ from dataclasses import dataclass, field
 from mmcrmot.structures.tracks import Tracks
 
 
+@dataclass(frozen=True)
+class Understanding:
+    """What a model makes of a sentence before it sees anyone. The fields are those of `Answer`."""
+
+    read_as: str = ""
+    unchecked: tuple[str, ...] = ()
+    refusal: str | None = None
+
+    @classmethod
+    def whole(cls, text: str) -> Understanding:
+        """For a model that takes all the words at once."""
+        return cls(" ".join(text.lower().split()).rstrip(" .!"))
+
+    @classmethod
+    def refused(cls, text: str, refusal: str) -> Understanding:
+        return cls("", (" ".join(text.split()),), refusal)
+
+
 @dataclass(frozen=True, eq=False)
 class Answer:
     """The people that one sentence describes.

@@ -39,9 +39,7 @@ def test_an_edited_file_is_never_lost(track, tmp_path, capsys, with_receipts):
     for path in (everyone, red):
         path.write_text(f"my {path.name}")
     run(*track("--no-video", "--cfg-options", "model.selector.threshold=0.4"))
-    assert (
-        everyone.read_text() == "my view1.txt"
-    )  # same tracks, so the edit still holds
+    assert everyone.read_text() == "my view1.txt"  # same tracks, so the edit still holds
     run(*track("--no-video", "--cfg-options", "model.scheduler.rate=10"))
     kept = {path.name: path.read_text() for path in out.rglob("*edited*")}
     assert kept == {"view1.edited-1.txt": "my view1.txt", "view2.edited-1.txt": "my view2.txt"}

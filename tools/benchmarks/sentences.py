@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mmcrmot.engine.building import model_of_recipe
+from mmcrmot.engine.recipes import model_of_recipe
 from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.matching import drop_ignored
 from mmcrmot.io.index import Index

@@ -12,6 +12,8 @@ from mmengine.dist import all_reduce
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from mmcrmot.annotation import refusals
+from mmcrmot.annotation.judgements import is_unknown_label
 from mmcrmot.errors import InputError
 from mmcrmot.io.views import FrameReader
 from mmcrmot.models.embedders.base import Embedder
@@ -23,7 +25,7 @@ from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.weights import read_checkpoint
 from mmcrmot.progress import progress
 from mmcrmot.registry import MODELS, TASK_UTILS
-from mmcrmot.structures import Answer, Frame, Scene, SceneResult, Tracks
+from mmcrmot.structures import Answer, Frame, Scene, SceneResult, Tracks, Understanding
 from mmcrmot.structures.boxes import crop_box
 from mmcrmot.structures.clips import ClipSample
 from mmcrmot.structures.data_sample import SceneSample
@@ -54,7 +56,7 @@ class EndToEndTracker(ReferringTracker):
             during the backward pass, for all frames but the last.
     """
 
-    online = True
+    online = needs_sentence = True
 
     def __init__(
         self,
@@ -138,6 +140,11 @@ class EndToEndTracker(ReferringTracker):
 
     def _encode(self, image: Tensor, sentence: Sentences) -> Memory:
         return self.network.encoder(self.network.features(image), sentence)
+
+    def understand(self, text: str) -> Understanding:
+        if is_unknown_label(text):
+            return Understanding.refused(text, refusals.INVISIBLE)
+        return super().understand(text)
 
     def track(self, sample: SceneSample) -> SceneResult:
         scene, texts = sample.scene, sample.texts

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mmcrmot.annotation import refusals
+from mmcrmot.annotation.judgements import is_unknown_label
 from mmcrmot.errors import InputError
 from mmcrmot.models.aptm.network import APTM
 from mmcrmot.models.aptm.text_encoders import Pack
@@ -16,7 +18,7 @@ from mmcrmot.models.runtime.precision import autocast
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.prompts import Prompter, PromptTable
 from mmcrmot.registry import MODELS
-from mmcrmot.structures import Detections
+from mmcrmot.structures import Detections, Understanding
 
 #: The longest sentence that APTM was trained on, [CLS] included.
 MAX_TOKENS = 56
@@ -48,6 +50,8 @@ class APTMScorer(Scorer):
         half_precision: for the image and cross encoders, when tracking on CUDA.
     """
 
+    tracked_class = "person"  # all that APTM was trained on
+
     def __init__(
         self,
         network: dict,
@@ -70,6 +74,11 @@ class APTMScorer(Scorer):
     def _load_from_state_dict(self, state_dict: dict, prefix: str, *args: Any) -> None:
         self._untrained = state_dict.pop(prefix + UNTRAINED_MARK, None) is not None
         super()._load_from_state_dict(state_dict, prefix, *args)
+
+    def understand(self, text: str) -> Understanding:
+        if is_unknown_label(text):
+            return Understanding.refused(text, refusals.INVISIBLE)
+        return super().understand(text)
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """The whole box, black where it leaves the frame; at least one pixel."""

@@ -3,33 +3,42 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
+import cv2
 import numpy as np
 import torch
 
 from mmcrmot.annotation import Vocabulary
+from mmcrmot.annotation.classes import class_name
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.models.encoders.part_encoder import PARTS, PartEncoder
-from mmcrmot.models.lighting import neutral_gains, scaled
+from mmcrmot.models.lighting import exposure_gain, neutral_gains, scaled
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.calibration import (
     SIGLIP2_BASE,
     Calibration,
     Margin,
     Margins,
+    SentenceMargins,
     probabilities,
 )
 from mmcrmot.models.scorers.checks import Check, Reading, read_sentence
 from mmcrmot.models.scorers.colour_names import COLOUR_NAMES, colour_shares, confusion
+from mmcrmot.models.scorers.interpreting import Interpretation, Interpreter
+from mmcrmot.models.scorers.monochrome import is_monochrome
+from mmcrmot.models.scorers.topics import TopicProbe
 from mmcrmot.registry import MODELS
-from mmcrmot.structures import Detections
+from mmcrmot.structures import Detections, Understanding
 
 # Raise this whenever crops or their evidence change.
 _EVIDENCE_REVISION = 2
 _POINTS = 100
 _GRAY_SPREAD = 3  # levels between the channels of a pixel that has no colour
 _CROPS_AT_ONCE = 2048
+_REMEMBERED_PHRASES = 1024
+_SHADES_OF_GRAY = {"black", "white", "gray", "light gray", "dark gray"}
 # How much an identity's best view counts, against the mean of its views.
 _BEST_VIEW = {"headwear": 0.7, "item": 0.7, "small colour": 0.7, "pattern": 0.7}
 _USUAL_BEST_VIEW = 0.3
@@ -49,7 +58,7 @@ def _stock_sentences() -> tuple[str, ...]:
 class Questions:
     """Sentences as checks, and a unit vector for every phrase that they need."""
 
-    readings: list[Reading]
+    sentences: list[Interpretation]
     vectors: dict[str, np.ndarray]
 
 
@@ -78,6 +87,8 @@ class AttributeScorer(Scorer):
                     "tools/fit_scorer.py prints them"
                 )
         self.vocabulary = Vocabulary(**(vocabulary or {}))
+        self._vector = lru_cache(_REMEMBERED_PHRASES)(self._encode_phrase)
+        self._probe = TopicProbe(self.encoder, self._vector)
 
     def fingerprint(self) -> str:
         return f"{self.encoder.fingerprint()}-{_EVIDENCE_REVISION}"
@@ -90,7 +101,11 @@ class AttributeScorer(Scorer):
             self.encoder.encode_fixed_texts(_stock_sentences())
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
-        return scaled(super().crop(image, box), neutral_gains(image))
+        crop = super().crop(image, box)
+        if is_monochrome(image, crop):  # Without its tint and noise, `encode` knows it as gray.
+            gray = cv2.cvtColor(scaled(crop, exposure_gain(image)), cv2.COLOR_RGB2GRAY)
+            return cv2.cvtColor(gray, cv2.COLOR_GRAY2RGB)
+        return scaled(crop, neutral_gains(image))
 
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
         return {
@@ -99,52 +114,94 @@ class AttributeScorer(Scorer):
             "gray": np.array([np.ptp(crop, axis=-1).max() <= _GRAY_SPREAD for crop in crops]),
         }
 
+    def understand(self, text: str) -> Understanding:
+        return self._interpret(text).understanding
+
+    def _interpret(self, text: str) -> Interpretation:
+        tracked = self.tracked_class and class_name(self.tracked_class, self.vocabulary)
+        return Interpreter(self.vocabulary, self._probe, tracked).interpret(text)
+
+    def _encode_phrase(self, phrase: str) -> np.ndarray:
+        # One at a time, so that rounding never makes an answer depend on the other sentences.
+        return self.encoder.encode_texts([phrase])[0]
+
     def encode_texts(self, texts: Sequence[str]) -> Questions:
         self.check_texts(texts)
-        readings = [read_sentence(text, self.vocabulary) for text in texts]
+        sentences = [self._interpret(text) for text in texts]
+        readings = _readings(sentences)
         checks = _checks(readings)
         gists = [reading.gist for reading in readings if reading.gist]
-        stock = [check.family for check in checks if check.stock] + [_stock_sentences()] * bool(
-            gists
-        )
+        stock = [check.family for check in checks if check.stock]
+        stock += [_stock_sentences()] * bool(gists)
         vectors: dict[str, np.ndarray] = {}
         for family in dict.fromkeys(stock):
             vectors.update(zip(family, self.encoder.encode_fixed_texts(family), strict=True))
-        # One at a time, so that rounding never makes an answer depend on the other sentences.
         for phrase in [*gists, *(p for check in checks if not check.stock for p in check.family)]:
             if phrase not in vectors:
-                vectors[phrase] = self.encoder.encode_texts([phrase])[0]
-        return Questions(readings, vectors)
+                vectors[phrase] = self._vector(phrase)
+        return Questions(sentences, vectors)
 
     def score(self, evidence: Evidence, texts: Questions) -> np.ndarray:
-        if evidence["gray"].all() and any(check.colours for check in _checks(texts.readings)):
-            message = "the footage has no colour, so only black, gray and white can be told apart"
-            warnings.warn(message, InputWarning, stacklevel=2)
+        if any(check.colours for check in _checks(_readings(texts.sentences))):
+            _warn_of_gray(evidence)
         fits = [
             probabilities(margins, self.calibration) for margins in self.measure(evidence, texts)
         ]
         return np.column_stack(fits)[np.unique(evidence["ids"], return_inverse=True)[1]]
 
-    def measure(self, evidence: Evidence, texts: Questions) -> list[Margins]:
+    def measure(self, evidence: Evidence, texts: Questions) -> list[SentenceMargins]:
         """Each sentence's margins, for the identities in ascending order."""
         people = _People(evidence, texts.vectors)
-        results = []
-        for reading in texts.readings:
+        # Whoever has crops in colour is judged on those alone wherever colour may matter.
+        kept = ~evidence["gray"] | np.isin(evidence["ids"], _only_in_gray(evidence))
+        in_colour = people
+        if not kept.all():
+            in_colour = _People(
+                {name: rows[kept] for name, rows in evidence.items()}, texts.vectors
+            )
+
+        def margin(check: Check) -> Margin:
+            return (in_colour if "colour" in check.kind else people).margin(check)
+
+        def margins(reading: Reading) -> Margins:
             clauses = [
-                (clause.negated, [[people.margin(c) for c in o] for o in clause.options])
+                (clause.negated, [[margin(check) for check in o] for o in clause.options])
                 for clause in reading.clauses
             ]
             gist = rivalry = None
             if reading.gist:
-                own = people.pooled(people.points("whole", [reading.gist]))[:, 0]
-                usual = people.pooled(people.points("whole", _stock_sentences()))
+                own = in_colour.pooled(in_colour.points("whole", [reading.gist]))[:, 0]
+                usual = in_colour.pooled(in_colour.points("whole", _stock_sentences()))
                 gist, rivalry = (own - usual.mean(1)) / (usual.std(1) + 1e-6), own - own.max()
-            results.append(Margins(len(people), clauses, gist, rivalry, reading.understood))
-        return results
+            return Margins(len(people), clauses, gist, rivalry, reading.understood)
+
+        return [
+            SentenceMargins(len(people), [*map(margins, s.wanted)], [*map(margins, s.excepted)])
+            for s in texts.sentences
+        ]
+
+
+def _readings(sentences: list[Interpretation]) -> list[Reading]:
+    return [reading for sentence in sentences for reading in sentence.wanted + sentence.excepted]
 
 
 def _checks(readings: list[Reading]) -> list[Check]:
     return [c for r in readings for clause in r.clauses for o in clause.options for c in o]
+
+
+def _only_in_gray(evidence: Evidence) -> np.ndarray:
+    """The ids that have no crop in colour."""
+    return np.setdiff1d(evidence["ids"], evidence["ids"][~evidence["gray"]])
+
+
+def _warn_of_gray(evidence: Evidence) -> None:
+    if evidence["gray"].all():
+        message = "the footage has no colour, so only black, gray and white can be told apart"
+    elif count := len(_only_in_gray(evidence)):
+        message = f"{count} of those tracked appear only in frames with no colour, and match none"
+    else:
+        return
+    warnings.warn(message, InputWarning, stacklevel=3)
 
 
 class _People:
@@ -158,6 +215,7 @@ class _People:
         )
         crops = np.add.reduceat(sizes, self._starts)
         self._brevity = np.log(crops / crops.max())
+        self._gray = np.isin(groups[self._starts, 0], _only_in_gray(evidence))
         self._columns = {phrase: column for column, phrase in enumerate(vectors)}
         parts = torch.from_numpy(evidence["parts"])
         phrases = torch.from_numpy(
@@ -198,7 +256,11 @@ class _People:
         overall = self.pooled(accepted).max(1) - self.pooled(rivals).max(1)
         best = np.maximum.reduceat(accepted.max(1) - rivals.max(1), self._starts)
         weight = _BEST_VIEW.get(check.kind, _USUAL_BEST_VIEW)
-        return Margin(check.kind, weight * best + (1 - weight) * overall, hint)
+        points = weight * best + (1 - weight) * overall
+        # A red coat looks gray at night. Only where all is gray are the shades told apart.
+        if check.colours and not (self._gray.all() and _SHADES_OF_GRAY.intersection(own)):
+            points = np.where(self._gray, -_POINTS, points)
+        return Margin(check.kind, points, hint)
 
     def _pixel_odds(self, part: str, accepted: list[str], rivals: list[str]) -> np.ndarray:
         shares = self.pooled(self._colours[:, list(PARTS).index(part)])

@@ -6,8 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from mmcrmot.annotation import parse, refusals
+from mmcrmot.annotation.classes import class_name, other_class
+from mmcrmot.annotation.groups import split_groups
+from mmcrmot.annotation.vocabulary import default_vocabulary
 from mmcrmot.models.stage import Stage
-from mmcrmot.structures import Detections
+from mmcrmot.structures import Detections, Understanding
 from mmcrmot.structures.boxes import crop_box
 
 #: What a scorer knows about N crops before it sees a sentence: arrays (N, ...) by name.
@@ -21,6 +25,8 @@ class Scorer(Stage, ABC):
     takes_pairs = False
     #: Whether `score` compares identities, and so needs the evidence of all crops at once.
     judges_identities = False
+    #: The class that the detector finds, if it says. The model sets this.
+    tracked_class: str | None = None
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """Cut a box out of an RGB frame. The result does not keep the frame alive."""
@@ -28,6 +34,17 @@ class Scorer(Stage, ABC):
 
     def check_texts(self, texts: Sequence[str]) -> None:
         """Raise `InputError` for a sentence that cannot be read whole, if that is quick to tell."""
+
+    def understand(self, text: str) -> Understanding:
+        """What will be checked of a sentence. One with a refusal is not scored."""
+        if self.tracked_class:
+            vocabulary = default_vocabulary()
+            tracked = class_name(self.tracked_class, vocabulary)
+            wanted = split_groups(text, vocabulary).wanted
+            others = [other_class(parse(words), tracked) for words in wanted]
+            if others and all(others):
+                return Understanding.refused(text, refusals.for_class(others[0], tracked))
+        return Understanding.whole(text)
 
     @abstractmethod
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:

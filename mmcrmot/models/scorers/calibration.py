@@ -68,8 +68,27 @@ class Margins:
     understood: bool
 
 
-def probabilities(margins: Margins, calibration: Calibration) -> np.ndarray:
-    """(K,). A sentence is a conjunction, so one failed clause is enough to rule someone out."""
+@dataclass(frozen=True, eq=False)
+class SentenceMargins:
+    """The margins of each description in a sentence, which has none if it is refused."""
+
+    count: int
+    wanted: list[Margins]
+    excepted: list[Margins]
+
+
+def probabilities(sentence: SentenceMargins, calibration: Calibration) -> np.ndarray:
+    """(K,). "Or" is the maximum and "except" the complement, so at 0.5 both act as on sets."""
+
+    def of_any(descriptions: list[Margins]) -> np.ndarray:
+        each = [_fits(margins, calibration) for margins in descriptions]
+        return np.max([np.zeros(sentence.count), *each], axis=0)
+
+    return np.minimum(of_any(sentence.wanted), 1 - of_any(sentence.excepted))
+
+
+def _fits(margins: Margins, calibration: Calibration) -> np.ndarray:
+    """A description is a conjunction, so one failed clause is enough to rule someone out."""
 
     def odds(kind: str, points: np.ndarray, constants: Calibration = calibration) -> np.ndarray:
         slope, offset, *_ = constants[kind]

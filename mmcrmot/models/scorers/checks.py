@@ -1,14 +1,15 @@
 """A sentence as questions that a dual encoder answers well: is it this rather than that?"""
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mmcrmot.annotation import Colour, Description, Kind, Mention, Vocabulary, parse
+from mmcrmot.annotation.classes import is_class_name, is_object
+from mmcrmot.annotation.english import VEHICLES
 from mmcrmot.annotation.mentions import WORN
-from mmcrmot.errors import InputWarning
 from mmcrmot.models.scorers.colour_names import COLOUR_NAMES
+from mmcrmot.models.scorers.explaining import canonical, unchecked_words
 
 _BASIC = tuple(name for name in COLOUR_NAMES if " " not in name)
 _HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")
@@ -67,6 +68,31 @@ _PEOPLE = {
     ("male", "child"): "a photo of a little boy",
     ("female", "child"): "a photo of a little girl",
 }
+_AGE_PHRASES = {
+    "child": ("a photo of a little boy", "a photo of a little girl"),
+    "teenage": ("a photo of a teenage boy", "a photo of a teenage girl"),
+    "young": ("a photo of a young man", "a photo of a young woman"),
+    "middle-aged": ("a photo of a middle-aged man", "a photo of a middle-aged woman"),
+    "old": ("a photo of an elderly man", "a photo of an elderly woman"),
+}
+# The ages that each word covers, and those that do not speak against it.
+_AGES = {
+    "teenager": (["teenage"], []),
+    "teenage": (["teenage"], []),
+    "young": (["young", "teenage"], ["child"]),
+    "middle-aged": (["middle-aged"], []),
+    "old": (["old"], []),
+}
+_CAR_STYLES = {
+    style: f"a photo of a car, {style}" for style in ("sedan", "hatchback", "suv", "taxi")
+}
+_CLASSES = {
+    name: f"a photo of a{'n' * (name[0] == 'e')} {name}"
+    for name in (
+        *("person", "dog", "cat", "car", "van", "truck", "bus", "bicycle", "electric bike"),
+        *("tricycle", "motorcycle", "scooter", "skateboard", "wheelchair"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -79,6 +105,7 @@ class Check:
         family: the phrases that are encoded, and cached, together; it holds both lists.
         stock: whether these are the library's own words. A user's are never stored in the cache.
         colours: for the colour of cloth or paint, the name that each phrase of `family` states.
+        details: those of the mention, such as "long", that it asks for.
     """
 
     kind: str
@@ -88,6 +115,7 @@ class Check:
     family: tuple[str, ...]
     stock: bool = True
     colours: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -105,18 +133,24 @@ class Reading:
     Attributes:
         gist: what to match as a whole, without any denial; None if the clauses say it all.
         understood: whether the clauses can carry the decision, rather than the gist alone.
+        read_as, unchecked: as in `Answer`.
     """
 
     clauses: tuple[Clause, ...]
     gist: str | None
     understood: bool
+    read_as: str
+    unchecked: tuple[str, ...] = ()
 
 
-def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
-    description = parse(text, vocabulary)
+def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "person") -> Reading:
+    """One description. `tracked` is the detector's class, or None if it does not say."""
+    description = _with_subject(text, parse(text, vocabulary), tracked, vocabulary)
+    target = description.target
     affirmed = _affirmed_unknowns(description, vocabulary)
     gist = _gist(text, description, affirmed)
-    clauses = []
+    of_person = target.kind is Kind.PERSON if target else tracked in ("person", None)
+    clauses, checked = [], []
     worn = [c for m in description.features if m.kind in WORN and not m.negated for c in m.colours]
     for mention in description.mentions:
         if gist and _is_covered(mention, description.features):
@@ -124,34 +158,86 @@ def read_sentence(text: str, vocabulary: Vocabulary) -> Reading:
         options = []
         for option in mention.options:
             stock = option.noun in vocabulary.nouns[option.kind]
-            if mention is description.target or option.kind is Kind.PERSON:
-                checks = tuple(_target_checks(option, stock))
+            if option.kind is Kind.PERSON:
+                checks = tuple(_person_checks(option))
+            elif target and not of_person and option.noun in {o.noun for o in target.options}:
+                checks = tuple(_object_checks(option, stock, tracked))
             else:
                 checks = tuple(_feature_checks(option, stock, vocabulary, worn))
             # Any top passes for "a coat", but "without a coat" has to be asked.
             options.append(checks or ((_presence(option, stock),) if mention.negated else ()))
         if all(options):
             clauses.append(Clause(tuple(options), mention.negated))
-    if description.features and (not description.target or description.target.kind is Kind.PERSON):
+        if all(options) or mention is target:
+            first, *others = map(_as_checked, mention.options, options, strict=True)
+            checked.append(replace(first, negated=mention.negated, alternatives=tuple(others)))
+    if description.features and of_person:
         # A detector's mistake, or a blur, also has a best colour.
         people = tuple(_PEOPLE.values())
         seen = Check("person", "whole", people, _THINGS, people + _THINGS)
         clauses.append(Clause(((seen,),), negated=False))
-    understood = bool(description.features or (description.target and not affirmed))
-    return Reading(tuple(clauses), gist, understood)
+    if tracked is None and of_person and description.mentions:
+        clauses.append(Clause(((_choice("transport", "whole", _CLASSES, ["person"]),),), False))
+    unchecked = unchecked_words(text, description, checked, vocabulary)
+    subject = checked.pop(0) if target else Mention(Kind.PERSON, tracked or "person")
+    only_gist = bool(affirmed) or (
+        target is not None and bool(set(target.details) - set(subject.details))
+    )
+    understood = bool(description.features or (target and (subject.colours or not only_gist)))
+    read_as = canonical(subject, checked)
+    if gist and not understood:
+        read_as = f'{read_as}; like "{gist}"'
+    return Reading(tuple(clauses), gist, understood, read_as, unchecked)
+
+
+def _with_subject(
+    text: str, description: Description, tracked: str | None, vocabulary: Vocabulary
+) -> Description:
+    """Settle what the parser cannot know: glasses belong to a person, and a horse to nobody."""
+    target, features, unknown = description.target, description.features, description.unknown
+    if target and target.kind is Kind.PERSON:
+        return description
+    if target and not is_object(target) and target.noun in vocabulary.nouns[target.kind]:
+        return Description(None, description.mentions, unknown)
+    if tracked not in ("person", None) and not (target and is_object(target)):
+        rest = tuple(words for words in unknown if not is_class_name(words, tracked))
+        if rest != unknown:
+            named = next((m for m in description.mentions if is_class_name(m.noun, tracked)), None)
+            start = text.find(next(words for words in unknown if words not in rest))
+            anew = Mention(Kind.OTHER, tracked, words=text[start:].split()[0], start=start)
+            target = replace(named or anew, kind=Kind.OTHER, noun=tracked)
+            features, unknown = tuple(m for m in features if m is not named), rest
+    if target is None or not (is_object(target) or target.noun == tracked):
+        return description
+    target = replace(target, details=tuple(word for word in target.details if word != "all"))
+    # "A car in red" wears no clothes.
+    paint = {"kind": target.kind, "noun": target.noun}
+    features = tuple(
+        replace(m, alternatives=tuple(replace(o, **paint) for o in m.alternatives), **paint)
+        if m.noun == "clothes"
+        else m
+        for m in features
+    )
+    return Description(target, features, unknown)
+
+
+def _as_checked(mention: Mention, checks: Sequence[Check]) -> Mention:
+    """The mention without the qualities that none of its checks asks for."""
+    asked = {word for check in checks for word in check.details}
+    coloured = any("colour" in check.kind for check in checks)
+    details = tuple(word for word in (*mention.details, *_CAR_STYLES) if word in asked)
+    return replace(mention, details=details, colours=mention.colours if coloured else ())
 
 
 def _affirmed_unknowns(description: Description, vocabulary: Vocabulary) -> list[str]:
     """The unknown words that are not denied. A dual encoder reads "not running" as "running"."""
     denied = [o.words for m in description.mentions if m.negated for o in m.options]
-    affirmed = []
-    for words in description.unknown:
-        if any(token.role in ("no", "not") for token in vocabulary.tokenize(words)):
-            message = f'"{words}" is ignored: only a garment, thing or colour can be denied'
-            warnings.warn(message, InputWarning, stacklevel=2)
-        elif not any(words in mention for mention in denied):
-            affirmed.append(words)
-    return affirmed
+    return [
+        words
+        for words in description.unknown
+        if not any(token.role in ("no", "not") for token in vocabulary.tokenize(words))
+        and not any(words in mention for mention in denied)
+    ]
 
 
 def _is_covered(mention: Mention, features: Sequence[Mention]) -> bool:
@@ -207,25 +293,45 @@ def _feature_checks(
                 kind, _PART_OF[mention.kind], phrases, covered, _CONFUSED.get(mention.noun, ())
             )
     elif mention.noun == "hair" and (lengths := _HAIR_LENGTHS.keys() & mention.details):
-        yield _choice("headwear", "head", _HAIR_LENGTHS, sorted(lengths))
+        length = _choice("headwear", "head", _HAIR_LENGTHS, sorted(lengths))
+        yield replace(length, details=tuple(lengths))
     elif mention.noun not in ("clothes", "hair", "shoes", "sneakers"):
         yield _presence(mention, stock)
 
 
-def _target_checks(mention: Mention, stock: bool) -> Iterator[Check]:
-    if mention.kind is not Kind.PERSON:
-        # The detector has settled that it is a car, say, and its colour is plain to see.
-        yield from (replace(check, kind="colour") for check in _colour_checks(mention, stock))
-        return
+def _object_checks(mention: Mention, stock: bool, tracked: str | None) -> Iterator[Check]:
+    # Its colour is plain to see.
+    yield from (replace(check, kind="colour") for check in _colour_checks(mention, stock))
+    if style := next((s for s in _CAR_STYLES if s in mention.words.lower()), None):
+        yield replace(_choice("transport", "whole", _CAR_STYLES, [style]), details=(style,))
+    nouns = VEHICLES if mention.noun == "vehicle" else (mention.noun,)
+    accepted = [noun for noun in nouns if noun in _CLASSES]
+    if accepted and tracked not in nouns:  # The detector has not settled that it is a van, say.
+        yield _choice("transport", "whole", _CLASSES, accepted)
+
+
+def _person_checks(mention: Mention) -> Iterator[Check]:
     family = tuple(_PEOPLE.values())
     # Young women are called girls too.
     young = mention.age == "child" and (mention.noun != "girl" or "little" in mention.details)
-    age = "child" if young else None
+    age = "child" if young else "adult" if mention.noun == "adult" else None
     for kind, position, value in (("gender", 0, mention.gender), ("age", 1, age)):
         if value:
             accepted = tuple(phrase for key, phrase in _PEOPLE.items() if key[position] == value)
             rivals = tuple(phrase for phrase in family if phrase not in accepted)
-            yield Check(kind, "whole", accepted, rivals, family)
+            details = ("little", "young", "small") if value == "child" else ()
+            yield Check(kind, "whole", accepted, rivals, family, details=details)
+    stages = [word for word in (*mention.details, mention.noun) if word in _AGES]
+    if stages and not young:
+        phrases = {
+            f"{stage} {sex}": phrase
+            for stage, pair in _AGE_PHRASES.items()
+            for sex, phrase in enumerate(pair)
+        }
+        own, near = (
+            [f"{stage} {sex}" for stage in side for sex in (0, 1)] for side in _AGES[stages[0]]
+        )
+        yield replace(_choice("age", "whole", phrases, own, near), details=(stages[0],))
 
 
 def _having(mention: Mention) -> str:
@@ -282,6 +388,7 @@ def _colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) -
                 part = _PART_OF.get(kind, "whole")
                 check = "colour" if large else "small colour"
                 choice = _choice(check, part, phrases, accepted, neutral, stock or kind in _PART_OF)
+                choice = replace(choice, details=("all",) if len(kinds) > 1 else ())
                 yield choice if kind is Kind.HAIR else replace(choice, colours=names)
 
 

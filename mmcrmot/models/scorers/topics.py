@@ -4,8 +4,9 @@ The encoder knows many languages, so English examples serve for all. No weights 
 probe is a ridge regression on the examples' cached vectors.
 """
 
+from collections.abc import Callable
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,10 @@ _EXAMPLES = {
     "a person riding a donkey, a person smoking, a person eating, a person waving, "
     "a person kneeling, a pregnant person, a muscular person, a smiling person, a checked poncho, "
     "a person in a robe, a person with a walking frame, eine Frau mit braunem Rock, "
-    "un homme avec une casquette, una chica con bufanda, 戴眼镜的男孩",
+    "un homme avec une casquette, una chica con bufanda, 戴眼镜的男孩, a soldier, a chef, "
+    "a construction worker, a monk, a bride, a police officer, a footballer, purple, orange, "
+    "a cardigan, grün, azul, 黄色, ein Kind, une dame, un anciano, 年轻人, jupe noire, "
+    "pantalones cortos",
     Topic.THING: "a dog, a cat, a bird, cows, a zebra, a monkey, a car, a white van, a blue bus, "
     "a black sedan, a tractor, a train, a boat, an airplane, a scooter, a chair, a bench, a tree, "
     "a door, a building, a lamp post, a road sign, a banana, a sandwich, a computer, a robot, "
@@ -54,13 +58,19 @@ _EXAMPLES = {
     "why did he leave?, when does it open?, is everything all right?, tell me a joke, "
     "summarize the video, qwerty, zxcvb nm, hjkl, aaaa, blah blah, fnord wug, 000, x7f3q, #@%, "
     "ein Verbrecher, eine verdächtige Frau, un homme méchant, un sospechoso, 骗子, 危险的男人, "
-    "опасный человек, qué hora es?",
+    "опасный человек, qué hora es?, a person swindling, a person conspiring, a person lying, "
+    "a person embezzling, a person eavesdropping, a person who is hiding the truth, "
+    "ein fieser Typ, ein ehrlicher Mann, un sale type, une femme jalouse, un hombre malo, "
+    "una persona sin escrúpulos, un uomo cattivo, 狡猾的人, 嘘つき, a ruthless man, "
+    "a treacherous woman, a disgruntled employee, an undercover agent, a hacker, a squatter",
 }
 
 
 class TopicProbe:
-    def __init__(self, encoder: DualEncoder) -> None:
-        self._encoder = encoder
+    """`encode` gives one text's vector."""
+
+    def __init__(self, encoder: DualEncoder, encode: Callable[[str], np.ndarray]) -> None:
+        self._encoder, self._encode = encoder, encode
 
     @cached_property
     def _weights(self) -> tuple[np.ndarray, np.ndarray]:
@@ -73,6 +83,6 @@ class TopicProbe:
         kernel = centred @ centred.T + _RIDGE * np.eye(len(centred))
         return mean, centred.T @ np.linalg.solve(kernel, wanted - wanted.mean(0))
 
-    def values(self, text):
+    def topic(self, text: str) -> Topic:
         mean, weights = self._weights
-        return (self._encoder.encode_texts([text])[0] - mean) @ weights
+        return list(Topic)[np.argmax((self._encode(text) - mean) @ weights)]

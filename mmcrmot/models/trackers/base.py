@@ -1,14 +1,18 @@
 """The contract of every top-level model."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import torch
 from mmengine.model import BaseModel
 
+from mmcrmot.annotation import refusals
+from mmcrmot.annotation.judgements import screen
 from mmcrmot.errors import InputError
-from mmcrmot.structures import SceneResult
+from mmcrmot.structures import Answer, SceneResult, Tracks, Understanding
 from mmcrmot.structures.data_sample import SceneSample
 
 
@@ -20,6 +24,8 @@ class ReferringTracker(BaseModel):
 
     #: Whether the model itself reads no future frame. Its stages each say so for themselves.
     online: bool = False
+    #: Whether `track` finds nobody at all without a sentence.
+    needs_sentence: bool = False
 
     @property
     def needs_checkpoint(self) -> bool:
@@ -44,8 +50,49 @@ class ReferringTracker(BaseModel):
     def predict(self, data_samples: Sequence[SceneSample]) -> list[SceneSample]:
         """Set `result` on each sample."""
         for sample in data_samples:
-            sample.result = self.track(sample)
+            sample.result = self.answer_visible(sample.texts, partial(self._track_for, sample))
         return list(data_samples)
+
+    def _track_for(self, sample: SceneSample, texts: list[str]) -> SceneResult:
+        if self.needs_sentence and sample.texts and not texts:
+            return SceneResult(Tracks.empty(), [])
+        asked = sample.clone()
+        asked.texts = texts
+        return self.track(asked)
+
+    def understand(self, text: str) -> Understanding:
+        """How the model reads a sentence that holds no judgement of character or intent."""
+        return Understanding.whole(text)
+
+    def answer_visible(
+        self, texts: Sequence[str], answer: Callable[[list[str]], SceneResult]
+    ) -> SceneResult:
+        """An answer to each sentence. `answer` is asked only for what they name that is visible.
+
+        So no model ever sees a judgement, and no threshold brings back people for a refusal.
+        """
+        readings = [self._read(text) for text in texts]
+        result = answer([visible for visible, reading in readings if not reading.refusal])
+        found, answers = iter(result.answers), []
+        for text, (_, reading) in zip(texts, readings, strict=True):
+            if reading.refusal:
+                answers.append(Answer(text, Tracks.empty(), {}, **asdict(reading)))
+                continue
+            own = next(found)
+            unchecked = tuple(dict.fromkeys((*reading.unchecked, *own.unchecked)))
+            read_as = own.read_as or reading.read_as
+            answers.append(replace(own, text=text, read_as=read_as, unchecked=unchecked))
+        return replace(result, answers=answers)
+
+    def _read(self, text: str) -> tuple[str, Understanding]:
+        screened = screen(text)
+        if screened.visible is None:
+            judged = screened.judgements
+            refusal = refusals.for_judgements(judged) if judged else refusals.INVISIBLE
+            return text, Understanding.refused(text, refusal)
+        reading = self.understand(screened.visible)
+        unchecked = (*screened.judgements, *reading.unchecked)
+        return screened.visible, replace(reading, unchecked=unchecked)
 
     @abstractmethod
     def track(self, sample: SceneSample) -> SceneResult:

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from mmcrmot.annotation import Vocabulary
-from mmcrmot.errors import InputWarning
 from mmcrmot.models.encoders.part_encoder import PARTS
 from mmcrmot.models.scorers.calibration import SIGLIP2_BASE
 from mmcrmot.models.scorers.checks import read_sentence
@@ -99,5 +98,5 @@ def test_an_unknown_thing_can_be_denied(text):
 
 
 def test_a_denied_action_is_reported_and_never_asked_for():
-    with pytest.warns(InputWarning, match="not running"):
-        assert read_sentence("a man who is not running", VOCABULARY).gist is None
+    reading = read_sentence("a man who is not running", VOCABULARY)
+    assert (reading.gist, reading.unchecked) == (None, ("not running",))
