@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -32,6 +33,7 @@ from mmcrmot.structures import (
     Scene,
     SceneResult,
     Tracks,
+    Understanding,
 )
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.structures.straightening import stored_rows, straight_rows, straight_scene
@@ -70,6 +72,7 @@ class TwoStageTracker(ReferringTracker):
         self.associator: Associator = TASK_UTILS.build(associator)
         self.picker: CropPicker = TASK_UTILS.build(picker)
         self.scorer: Scorer = MODELS.build(scorer)
+        self.scorer.tracked_class = self.target or self.scorer.tracked_class
         self.selector: Selector = TASK_UTILS.build(selector)
         self._settings = {
             "observations": value_digest(*map(without_pins, (scheduler, detector, embedder))),
@@ -136,9 +139,15 @@ class TwoStageTracker(ReferringTracker):
         wanted, stored = np.c_[rows.sources, rows.ids], np.c_[evidence["uids"], evidence["ids"]]
         return np.array_equal(np.unique(wanted, axis=0), np.unique(stored, axis=0))
 
+    def understand(self, text: str) -> Understanding:
+        return self.scorer.understand(text)
+
     @torch.no_grad()
     def answer(self, index: Index, texts: Sequence[str]) -> SceneResult:
         """Answer sentences from a finished index, without the detector."""
+        return self.answer_visible(texts, partial(self._answer, index))
+
+    def _answer(self, index: Index, texts: Sequence[str]) -> SceneResult:
         scene = index.scene()
         with index.reading():
             tracks = Tracks(**index.require("tracks"))
