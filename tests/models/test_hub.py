@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pytest
 import torch
+import toy
 from huggingface_hub import constants, hf_hub_download
 from mock_hub import HubHandler
 from safetensors.torch import load_file
 from tiny_hub import WORDS, write_detr, write_siglip
 from transformers import AutoConfig, AutoModel, AutoTokenizer, BertTokenizer
 
-from mmcrmot import InputError
+from mmcrmot import CRMOTInferencer, InputError
+from mmcrmot.io.index import Index
 from mmcrmot.models import hub
 from mmcrmot.models.hub_cache import REVISIONS
 from mmcrmot.paths import config_dir
@@ -95,6 +97,26 @@ def test_shipped_configs_pin_the_commits_that_their_short_names_mean():
     text = "".join(path.read_text() for path in config_dir().rglob("*.py"))
     named = re.findall(r'\b(?:model|tokenizer|name)="([\w.-]+/[^"]+)"', text)
     assert set(named) == {f"{repo}@{commit}" for repo, commit in REVISIONS.items()}
+
+
+def test_an_index_of_short_names_serves_pinned_ones_and_another_model_overrides(server, tmp_path):
+    detr = "facebook/detr-resnet-50"
+    files = {path.name: path.read_bytes() for path in Path(write_detr(tmp_path / "m")).iterdir()}
+    videos, out = toy.write_scene(tmp_path, frames=2, views=1), tmp_path / "out"
+
+    def key_of_detections(**detector):
+        new_process()
+        options = {f"model.detector.{key}": value for key, value in detector.items()}
+        options |= {"model.detector.backend": None}
+        options |= {"model.scorer": {"_delete_": True, "type": "ToyScorer"}}
+        CRMOTInferencer(cfg_options=options)(videos, out_dir=out, video=False)
+        return Index(out / "index").key("observations")
+
+    server.commits = {REVISIONS[detr]: files}
+    first = key_of_detections(model=detr)
+    server.commits |= {NEW: files}
+    assert key_of_detections() == first != key_of_detections(model="toy/other")
+    assert any(f"toy/other/resolve/{NEW}" in path for path in server.asked)
 
 
 def test_what_is_at_hand_is_told_without_the_network(server, tmp_path):
