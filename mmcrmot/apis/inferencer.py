@@ -16,6 +16,7 @@ from mmcrmot.io.index import view_digest
 from mmcrmot.io.results import ResultsFolder
 from mmcrmot.io.sentences import check_sentences
 from mmcrmot.io.views import open_scene
+from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.structures import Cutoff, Scene, SceneResult
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.structures.view_links import view_notes
@@ -35,6 +36,7 @@ class CRMOTInferencer:
         detections: a MOTChallenge detection file per view, in place of the detector.
     """
 
+    @reporting_full_memory()
     def __init__(
         self,
         config: PathLike = DEFAULT_CONFIG,
@@ -55,6 +57,7 @@ class CRMOTInferencer:
         self.model = build_model(self.config.model, weights).to(chosen_device)
         self._recipe = recipe_of(self.config, weights)
 
+    @reporting_full_memory()
     def __call__(
         self,
         views: Sequence[PathLike] | PathLike | Scene,
@@ -93,6 +96,7 @@ class CRMOTInferencer:
         return self.model.test_step({"inputs": [None], "data_samples": [sample]})[0].result
 
     @staticmethod
+    @reporting_full_memory()
     def query(
         out_dir: PathLike,
         texts: Sequence[str] | str | None = (),

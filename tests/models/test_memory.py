@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+import toy
+from commands import error_of
 
 from mmcrmot.errors import InputError
 from mmcrmot.models.runtime.base import Network
@@ -44,6 +46,16 @@ def test_a_single_item_that_does_not_fit_gets_one_line_and_other_faults_pass():
         loaded(Cramped(0, torch.OutOfMemoryError()))(ITEMS)
     with pytest.raises(RuntimeError, match="shapes differ"):
         loaded(Cramped(5, RuntimeError("shapes differ")))(ITEMS)
+
+
+@pytest.mark.parametrize("step", ["_apply", "detect"])
+def test_a_model_that_does_not_fit_gets_one_line(tmp_path, monkeypatch, step):
+    def fail(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(toy.ToyDetector, step, fail)
+    arguments = *toy.write_scene(tmp_path, frames=2), "--config", toy.write_config(tmp_path)
+    assert "--device cpu" in error_of("track", *arguments, "--out", tmp_path / "out")
 
 
 @pytest.mark.cuda
