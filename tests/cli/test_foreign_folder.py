@@ -164,9 +164,7 @@ def test_any_one_spoilt_file_gives_the_right_answer_or_one_line(
         spoil(out / name, how, out, outside, rng)
         before = contents(outside)
         try:
-            run(
-                *(track() if command == "track" else ["query", out]), "--text", "blue", "--no-video"
-            )
+            run(*start, "--text", "blue", "--no-video")
         except SystemExit as stop:
             assert stop.code.startswith("error: ") and "\n" not in stop.code, name
         else:
