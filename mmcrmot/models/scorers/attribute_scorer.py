@@ -246,7 +246,7 @@ class _People:
 
     def margin(self, check: Check) -> Margin:
         accepted, rivals = (self.points(check.part, p) for p in (check.accepted, check.rivals))
-        hint = self._brevity if check.kind == "person" else 0.0
+        hint = self._brevity if check.kind in ("person", "seldom") else 0.0
         if check.colours:
             names = dict(zip(check.family, check.colours, strict=True))
             own, others = ([names[p] for p in side] for side in (check.accepted, check.rivals))

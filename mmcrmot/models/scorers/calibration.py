@@ -33,6 +33,9 @@ SIGLIP2_BASE: Calibration = {
 # When no check covers a sentence, the gist must carry the decision. These are set, not fitted: it
 # has to stand 1.2 deviations above stock sentences, and within 2 points of the best identity's.
 _UNREAD: Calibration = {"gist": (4.0, -4.8), "rivalry": (1.5, 3.0)}
+#: The fitted curves are lenient, as suits things that somebody usually has. What is seldom there
+#: has to fit better than its rivals. This is set too; its hint is that of "person".
+SELDOM: Calibration = {"seldom": (4.0, 0.0, SIGLIP2_BASE["person"][2])}
 
 
 class Margin(NamedTuple):
@@ -90,6 +93,8 @@ def probabilities(sentence: SentenceMargins, calibration: Calibration) -> np.nda
 def _fits(margins: Margins, calibration: Calibration) -> np.ndarray:
     """A description is a conjunction, so one failed clause is enough to rule someone out."""
 
+    calibration = {**SELDOM, **calibration}
+
     def odds(kind: str, points: np.ndarray, constants: Calibration = calibration) -> np.ndarray:
         slope, offset, *_ = constants[kind]
         return slope * points + offset
@@ -108,7 +113,8 @@ def _fits(margins: Margins, calibration: Calibration) -> np.ndarray:
             fits *= expit(odds("rivalry", margins.rivalry, _UNREAD))
 
     def passes(check: Margin) -> np.ndarray:
-        return expit(odds(check.kind, total(check)) + benefit * (check.kind != "person"))
+        doubted = check.kind not in ("person", "seldom")
+        return expit(odds(check.kind, total(check)) + benefit * doubted)
 
     for negated, options in margins.clauses:
         if negated:

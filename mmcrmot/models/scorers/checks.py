@@ -61,6 +61,11 @@ _LAYERS = (
 _HAIR_LENGTHS = {length: f"a person with {length} hair" for length in ("short", "long")}
 _BARE_HEAD = (*_HAIR_LENGTHS.values(), "a bald person")
 _NOTHING = ("a person", "a person walking", "a person standing")
+_PLAIN = (*_NOTHING, "a man", "a woman")
+_EVERYDAY = (
+    *("bag", "handbag", "backpack", "plastic bag", "hat", "cap", "glasses", "sunglasses", "scarf"),
+    *("hair", "ponytail", "bald head", "beard", "dress", "suit", "boots", "sandals"),
+)
 _THINGS = tuple(f"a photo of {thing}" for thing in ("an object", "a sign", "a wall", "a plant"))
 _PEOPLE = {
     ("male", "adult"): "a photo of a man",
@@ -164,6 +169,8 @@ def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "pers
                 checks = tuple(_object_checks(option, stock, tracked))
             else:
                 checks = tuple(_feature_checks(option, stock, vocabulary, worn))
+            if not mention.negated and _must_stand_out(option, stock, description):
+                checks = tuple(map(_strict, checks))
             # Any top passes for "a coat", but "without a coat" has to be asked.
             options.append(checks or ((_presence(option, stock),) if mention.negated else ()))
         if all(options):
@@ -187,6 +194,12 @@ def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "pers
     read_as = canonical(subject, checked)
     if gist and not understood:
         read_as = f'{read_as}; like "{gist}"'
+        if _is_rare_english(text, vocabulary):  # "A nurse" must fit better than "a woman".
+            plain = [*_PLAIN] if of_person or not tracked else []
+            plain += [f"a {tracked or 'car'}"] * (not of_person)
+            rivals = tuple(phrase for phrase in plain if phrase != gist)
+            rare = Check("seldom", "whole", (gist,), rivals, (gist, *rivals), stock=False)
+            clauses.append(Clause(((rare,),), negated=False))
     return Reading(tuple(clauses), gist, understood, read_as, unchecked)
 
 
@@ -219,6 +232,31 @@ def _with_subject(
         for m in features
     )
     return Description(target, features, unknown)
+
+
+def _must_stand_out(mention: Mention, stock: bool, description: Description) -> bool:
+    """Whether it is an uncommon thing or age, with no colour to narrow the choice."""
+    if mention.kind is Kind.PERSON:
+        common = mention.noun == "adult" or mention.noun == "girl" or mention.details == ("young",)
+        return not (description.features or (common and "little" not in mention.details))
+    if mention is description.target or mention.colours or mention.noun in _EVERYDAY:
+        return False
+    return not stock or not any(other.colours for other in description.features)
+
+
+def _strict(check: Check) -> Check:
+    if check.kind == "headwear" and check.rivals == _BARE_HEAD:  # A helmet is not just any hat.
+        hats = tuple(_having(Mention(Kind.HEADWEAR, noun)) for noun in ("hat", "cap"))
+        check = replace(check, rivals=check.rivals + hats, family=check.family + hats)
+    asks_presence = check.kind in ("age", "item", "headwear", "transport", "outfit")
+    return replace(check, kind="seldom") if asks_presence else check
+
+
+def _is_rare_english(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether it has unknown words for looks, and too few of them to be in another language."""
+    tokens = vocabulary.tokenize(text)
+    strange = sum(token.is_strange for token in tokens)
+    return 2 * strange <= len(tokens) and bool(strange or any(t.occupation for t in tokens))
 
 
 def _as_checked(mention: Mention, checks: Sequence[Check]) -> Mention:

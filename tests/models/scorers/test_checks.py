@@ -3,7 +3,7 @@ import pytest
 
 from mmcrmot.annotation import Vocabulary
 from mmcrmot.models.encoders.part_encoder import PARTS
-from mmcrmot.models.scorers.calibration import SIGLIP2_BASE
+from mmcrmot.models.scorers.calibration import SELDOM, SIGLIP2_BASE
 from mmcrmot.models.scorers.checks import read_sentence
 
 VOCABULARY = Vocabulary()
@@ -24,7 +24,7 @@ def test_every_check_of_random_sentences_can_be_scored():
     random, count = np.random.default_rng(0), 0
     for _ in range(600):
         for check in checks_of(" ".join(random.choice(words, random.integers(1, 9)))):
-            assert check.kind in SIGLIP2_BASE and check.part in PARTS
+            assert check.kind in {*SIGLIP2_BASE, *SELDOM} and check.part in PARTS
             assert check.accepted and check.rivals and not set(check.accepted) & set(check.rivals)
             assert {*check.accepted, *check.rivals} <= set(check.family)
             assert not (check.stock and "zorb" in " ".join(check.family))
