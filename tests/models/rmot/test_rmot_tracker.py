@@ -18,7 +18,13 @@ from mmcrmot.models.rmot.propagation import FittingTracks
 from mmcrmot.models.rmot.queries import Prediction, Queries
 from mmcrmot.registry import DATASETS, MODELS
 
-TEXTS = ["a red coat", "someone in blue, who walks to the left", "GREEN", "</s> <pad>", "zz zz"]
+TEXTS = [
+    "a red coat",
+    "someone in blue, who walks to the left",
+    "GREEN",
+    "</s> <pad> red",
+    "zz red",
+]
 SINGLE_VIEW = ["transrmot_refer-kitti", "temprmot_refer-kitti"]
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 
@@ -202,3 +208,12 @@ def test_cuda_matches_the_cpu(folder, one_view, name):
 def test_registering_the_models_loads_no_heavy_library():
     code = "import sys, mmcrmot.models; print('mmdet' in sys.modules, 'timm' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False False\n"
+
+
+def test_the_network_is_never_asked_for_a_judgement(one_view, tmp_path):
+    model = restless_model(tmp_path, SINGLE_VIEW[0])
+    texts = ["the thief", "a scallywag"]
+    *refused, answered = predict(model, one_view, [*texts, TEXTS[0]]).answers
+    refused += predict(model, one_view, texts).answers
+    assert all(answer.refusal and not len(answer.tracks) for answer in refused)
+    assert (answered.refusal, answered.read_as) == (None, TEXTS[0])
