@@ -7,13 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.structures import Detections, Observation, Scene, Step, Tracks, View
+from mmcrmot.structures.boxes import box_iou
+from mmcrmot.tracking.track_embeddings import MeanEmbeddings
 
 WIDTH, HEIGHT, FOCAL = 1280, 720, 1000
 
 
 @dataclass(frozen=True)
 class Camera:
-    """Looks at the middle of the ground from `bearing` radians. `pan` is a swing, in pixels."""
+    """Looks at the middle of the ground from `bearing` radians. `pan` is a swing, in pixels.
+
+    A `grey` camera's appearance embeddings tell its people apart, but match no other camera's.
+    A camera with a `pause` records nothing for so many seconds, halfway.
+    """
 
     bearing: float = 0.0
     distance: float = 16.0
@@ -23,6 +29,8 @@ class Camera:
     late: float = 0.0
     pan: float = 0.0
     cast: float = 0.2
+    grey: bool = False
+    pause: float = 0.0
 
     def shift(self, time):
         return self.pan * np.sin(1.5 * time)
@@ -63,6 +71,7 @@ def film(shots, seed=0, hidden=lambda view, person, time: False):
     views, observations, truth, count = [], [], [], 0
     for view, (crowd, camera) in enumerate(shots):
         times = np.arange(max(round(camera.seconds * camera.rate), 1)) / camera.rate
+        times[len(times) // 2 :] += camera.pause
         views.append(View(Path("simulated"), WIDTH, HEIGHT, Fraction(camera.rate), times))
         cast = random.normal(0, camera.cast, 32)
         for frame, time in enumerate(times, 1):
@@ -73,7 +82,8 @@ def film(shots, seed=0, hidden=lambda view, person, time: False):
             truth.append(Tracks.build(view, frame, who + 1, boxes[who]))
             who = who[(random.random(len(who)) > 0.05) | (frame == 1)]
             sizes = boxes[who, 3:] - boxes[who, 1:2]
-            looks = crowd.clothes[who] + cast + random.normal(0, 0.4, (len(who), 32))
+            clothes = crowd.clothes[who, :: -1 if camera.grey else 1]
+            looks = clothes + cast + random.normal(0, 0.4, (len(who), 32))
             found = Detections.build(
                 view,
                 frame,
@@ -87,3 +97,24 @@ def film(shots, seed=0, hidden=lambda view, person, time: False):
             observations.append(Observation(step, found, {view: np.array([1, moved, 0])}))
     observations.sort(key=lambda observation: observation.step.time)
     return Scene(tuple(views)), observations, Tracks.concat(truth)
+
+
+class Reid:
+    """A re-identification network for a film. A camera's bias outweighs who is in its crops."""
+
+    def __init__(self, shots, truth):
+        self.crowds, self.truth, self.calls = [crowd for crowd, _ in shots], truth, 0
+
+    def __call__(self, rows):
+        self.calls += 1
+        random = np.random.default_rng(0)
+        biases = random.normal(0, 3, (len(self.crowds), 32))
+        sums = np.zeros((rows.ids.max() + 1, 32))
+        for view, frame, box, track in zip(
+            rows.views, rows.frames, rows.boxes, rows.ids, strict=True
+        ):
+            there = self.truth[(self.truth.views == view) & (self.truth.frames == frame)]
+            person = there.ids[box_iou(there.boxes, box[None]).argmax()] - 1
+            sums[track] += self.crowds[view].clothes[person] + biases[view]
+        means = sums / np.bincount(rows.ids)[:, None] + random.normal(0, 0.5, sums.shape)
+        return [MeanEmbeddings(means, spread=32**-0.5)]

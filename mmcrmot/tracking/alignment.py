@@ -15,6 +15,7 @@ from mmcrmot.tracking.map_search import Pairing
 _STRIDE = 2  # instants between votes
 _MATCH_INSTANTS = 100  # for which a match has to hold
 _POOR_SHARE = 0.4
+_MIN_MATCH_ODDS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,13 @@ class Alignment:
         return Links(
             links.first[best] % count, links.second[best] % count, links.odds[best]
         ).summed()
+
+    @property
+    def firm_matches(self) -> Links:
+        """Of the `matches`, each track's best, unless that is a faint one."""
+        first, second, odds = self.matches.first, self.matches.second, self.matches.odds
+        firm = margins(first, second, odds - _MIN_MATCH_ODDS) > 0
+        return Links(first[firm], second[firm], odds[firm])
 
     def unexplained(self) -> np.ndarray:
         """A mask of the instants in whose window the poses pair far fewer people than elsewhere."""

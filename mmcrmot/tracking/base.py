@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mmcrmot.structures import Observation, Scene, Step, Tracks
+from mmcrmot.tracking.track_embeddings import EmbedTracks
 
 
 class Scheduler(ABC):
@@ -33,6 +34,10 @@ class Associator(ABC):
     @abstractmethod
     def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
         """Consume the observations in order. Ids start at 1, and occur once per frame and view."""
+
+    def with_reid(self, embed: EmbedTracks | None) -> Associator:
+        """An associator that may call `embed` to re-identify people across views."""
+        return self
 
 
 class CropPicker(ABC):

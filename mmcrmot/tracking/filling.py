@@ -20,7 +20,8 @@ def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray, max_gap: float) 
         at_edge = own.at_side
         # Someone last seen at the edge of the picture was outside it, not hidden.
         left = (at_edge[:-1] | at_edge[1:]) & (gaps > _MAX_GAP_AT_EDGE)
-        breaks = np.flatnonzero(skipped & (left | (gaps > max_gap))) + 1
+        paused = np.diff(own.events) > 0
+        breaks = np.flatnonzero(paused | skipped & (left | (gaps > max_gap))) + 1
         for stretch in np.split(np.arange(len(rows)), breaks):
             parts.append(_fill(view, own[stretch], ids[rows[0]]))
     return Tracks.concat(parts)

@@ -17,6 +17,7 @@ _REACH = 0.3  # seconds; further from a sighting, a track's place is a guess
 _DEPTH_ERROR, _CUT_DEPTH_ERROR = 0.04, 0.25  # relative; of a whole box, and of one cut off
 _STRIDE, _STRIDE_OFFSETS = 0.8, np.array([-6, 6])  # body heights walked between those instants
 _MIN_SPREAD = 1.0  # body heights
+_QUIET_MARGIN = 5.0  # seconds; both sides together fill a window of votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Footprints:
     Attributes:
         points: as `ground_map.POINT`.
         rows: the nearest sighting.
-        length: the number of instants in the scene.
+        length: the number of instants on the scene's clock.
         area: about how much ground the people cover, in square body heights.
         still: whether the camera is known not to move.
     """
@@ -100,8 +101,19 @@ class Footprints:
         return replace(self, points=points)
 
 
-def footprints_of(scene: Scene, seen: Sightings, tracks: np.ndarray, view: int) -> Footprints:
-    clock = np.arange(scene.start_time - BEAT, scene.end_time + BEAT, BEAT)
+def scene_clock(scene: Scene, seen: Sightings, max_offset: float) -> np.ndarray:
+    """The time of each instant. Long stretches in which no view sees anybody are cut short."""
+    margin = _QUIET_MARGIN + max_offset
+    times = np.unique(seen.times)
+    quiet = np.diff(times) > 2 * margin + BEAT
+    starts = np.maximum(times[np.append(True, quiet)] - margin, scene.start_time - BEAT)
+    stops = np.minimum(times[np.append(quiet, True)] + margin, scene.end_time + BEAT)
+    return np.concatenate([np.arange(*ends, BEAT) for ends in zip(starts, stops, strict=True)])
+
+
+def footprints_of(
+    scene: Scene, seen: Sightings, tracks: np.ndarray, view: int, clock: np.ndarray
+) -> Footprints:
     in_view = np.flatnonzero(seen.views == view)
     found = []
     for _, members in group_rows(tracks[in_view]):

@@ -27,6 +27,10 @@ def group_means(labels: np.ndarray, values: np.ndarray, weights: np.ndarray) -> 
     return group_sums(labels, values, weights) / totals[:, None]
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
+
+
 def group_ends(labels: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row of each group's first and of its last time."""
     order = np.lexsort((times, labels))
@@ -70,3 +74,9 @@ def margins(first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> np.nda
         runner_up = np.where(owners[leader + 1] == owners[leader], ranked[leader + 1], 0)
         rivals[order] = np.maximum(rivals[order], np.where(leads, runner_up, ranked[leader]))
     return scores - rivals
+
+
+def best_partners(first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """A mask of the pairs, among items of one kind, that are the best of both their items."""
+    ends, both_ways = np.append(first, second), np.tile(scores + 1e-9 * np.arange(len(first)), 2)
+    return (margins(ends, np.arange(len(ends)), both_ways) > 0).reshape(2, -1).all(0)

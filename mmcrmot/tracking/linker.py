@@ -1,23 +1,31 @@
 """Giving one identity to the tracklets of one person, across views and over time."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Scene, Tracks
+from mmcrmot.structures.scene import MAX_VIEWS
+from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.clustering import Links, cluster
-from mmcrmot.tracking.footprints import footprints_of
+from mmcrmot.tracking.footprints import footprints_of, scene_clock
 from mmcrmot.tracking.groups import group_ends, joined, overlapping_pairs
 from mmcrmot.tracking.look_links import link_by_looks
 from mmcrmot.tracking.recognition import recognise_returns
+from mmcrmot.tracking.reidentification import match_galleries
 from mmcrmot.tracking.sightings import Sightings, checked_seconds, sightings_of
+from mmcrmot.tracking.track_embeddings import EmbedTracks, TrackEmbeddings
 from mmcrmot.tracking.view_pair import ViewPair
 from mmcrmot.tracking.view_tracker import Chains
 
 _SAFE_STEP = 5.0  # log odds
 _STEP_BONUS = 2.0
+_RELATED = 3.0  # log odds, from which two places count as showing the same people
+
+type _Pairs = dict[tuple[int, int], ViewPair]
+type _Place = tuple[int, ...]  # views that show the same people
 
 
 @TASK_UTILS.register_module()
@@ -49,8 +57,10 @@ class SceneLinker:
         ids[order] = self.link(scene, sightings_of(scene, ordered), chains) + 1
         return replace(tracks, ids=ids)
 
-    def link(self, scene: Scene, seen: Sightings, chains: Chains) -> np.ndarray:
-        """An identity for each sighting."""
+    def link(
+        self, scene: Scene, seen: Sightings, chains: Chains, embed: EmbedTracks | None = None
+    ) -> np.ndarray:
+        """An identity for each sighting. `embed` is called only if some views stay apart."""
         tracks = chains.labels()
         # Other views can overrule a view's less certain steps, so tracks are taken apart there.
         pieces = chains.labels(_SAFE_STEP)
@@ -59,46 +69,87 @@ class SceneLinker:
             rows, chains.following[rows], np.clip(chains.certainty[rows], 0, None) + _STEP_BONUS
         )
         within_views = [steps.between(pieces), _seen_together(seen, pieces)]
-        evidence, unrelated = self._use_geometry(scene, seen, tracks, pieces, within_views)
-        identities, evidence = _merge(pieces, evidence)
-        identities, evidence = recognise_returns(seen, identities, evidence, self.memory)
-        if unrelated and seen.cross_looks.size:
-            by_looks = [link_by_looks(seen, identities, a, b) for a, b in unrelated]
-            identities, evidence = _merge(identities, Links.concat([evidence, *by_looks]))
-            identities, evidence = recognise_returns(seen, identities, evidence, self.memory)
-        return identities
+        pairs = self._view_pairs(scene, seen, tracks)
 
-    def _use_geometry(
-        self,
-        scene: Scene,
-        seen: Sightings,
-        tracks: np.ndarray,
-        pieces: np.ndarray,
-        within_views: list[Links],
-    ) -> tuple[Links, list[tuple[int, int]]]:
-        """All the evidence between pieces, and the pairs of views that no geometry connects."""
-        views = np.unique(seen.views).tolist()
-        if len(views) == 1:
-            return Links.concat(within_views), []
-        prints = {view: footprints_of(scene, seen, tracks, view) for view in views}
-        pairs = {
+        def gathered() -> tuple[np.ndarray, Links]:
+            votes = [pair.votes(pieces) for pair in pairs.values()]
+            return _merge(pieces, Links.concat([*within_views, *votes]))
+
+        for pair in pairs.values():
+            pair.align()
+        embeddings: TrackEmbeddings | None = None
+        if embed and (apart := _apart(pairs)):
+            embeddings = TrackEmbeddings.take(seen, tracks, embed)
+            for views in apart:
+                pairs[views].align(None, embeddings)
+        # Where three or more views see one place, each pair tries again from what all concluded.
+        identities, _ = gathered()
+        for place in _places(pairs):
+            for views, pair in pairs.items():
+                if len(place) > 2 and {*views} <= {*place}:
+                    pair.align(identities, embeddings)
+        identities, evidence = recognise_returns(seen, *gathered(), self.memory)
+        if not (apart := _apart(pairs)):
+            return identities
+        if embeddings:
+            identities, evidence = _join_places(embeddings, _places(pairs), identities, evidence)
+        if seen.cross_looks.size:
+            by_looks = [link_by_looks(seen, identities, a, b) for a, b in apart]
+            identities, evidence = _merge(identities, Links.concat([evidence, *by_looks]))
+        return recognise_returns(seen, identities, evidence, self.memory)[0]
+
+    def _view_pairs(self, scene: Scene, seen: Sightings, tracks: np.ndarray) -> _Pairs:
+        # A search treats its two views differently, so their order comes from their content.
+        content = {view: seen.boxes[rows].sum() for view, rows in group_rows(seen.views)}
+        if len(content) == 1:
+            return {}
+        views = sorted(content, key=content.__getitem__)
+        clock = scene_clock(scene, seen, self.max_offset)
+        prints = {view: footprints_of(scene, seen, tracks, view, clock) for view in views}
+        return {
             (a, b): ViewPair(seen, prints[a], prints[b], self.max_offset)
             for a, b in combinations(views, 2)
         }
 
-        def evidence() -> Links:
-            return Links.concat([*within_views, *(pair.votes(pieces) for pair in pairs.values())])
 
-        for pair in pairs.values():
-            pair.align()
-        aligned = np.array([views for views, pair in pairs.items() if pair.alignment], np.int64)
-        places = joined(len(scene.views), *aligned.reshape(-1, 2).T)
-        # Where three or more views see one place, each pair tries again from what all concluded.
-        identities, _ = _merge(pieces, evidence())
-        for (a, b), pair in pairs.items():
-            if places[a] == places[b] and (places == places[a]).sum() > 2:
-                pair.align(identities)
-        return evidence(), [(a, b) for a, b in pairs if places[a] != places[b]]
+def _place_numbers(pairs: _Pairs) -> np.ndarray:
+    """A number for each view, shared by those that geometry connects."""
+    aligned = np.array([views for views, pair in pairs.items() if pair.alignment], np.int64)
+    return joined(MAX_VIEWS, *aligned.reshape(-1, 2).T)
+
+
+def _places(pairs: _Pairs) -> list[_Place]:
+    views = np.array(list(dict.fromkeys(chain(*pairs))), np.int64)
+    return [tuple(views[own].tolist()) for _, own in group_rows(_place_numbers(pairs)[views])]
+
+
+def _apart(pairs: _Pairs) -> list[tuple[int, int]]:
+    """The pairs of views that no geometry connects, even by way of others."""
+    places = _place_numbers(pairs)
+    return [(a, b) for a, b in pairs if places[a] != places[b]]
+
+
+def _join_places(
+    embeddings: TrackEmbeddings, places: list[_Place], identities: np.ndarray, evidence: Links
+) -> tuple[np.ndarray, Links]:
+    """Join the two places that most clearly show the same people, for as long as any two do.
+
+    People are then known from more sides, which helps with the places that are left.
+    """
+    related: dict[tuple[_Place, _Place], float] = {}
+    while len(places) > 1:
+        galleries = {place: embeddings.gallery(place, identities) for place in places}
+        related = {
+            (a, b): related.get((a, b)) or match_galleries(galleries[a], galleries[b])[0]
+            for a, b in combinations(places, 2)
+        }
+        a, b = max(related, key=related.__getitem__)
+        if related[a, b] < _RELATED:
+            break
+        _, links = match_galleries(galleries[a], galleries[b])
+        identities, evidence = _merge(identities, Links.concat([evidence, links]))
+        places = [*(place for place in places if place not in (a, b)), a + b]
+    return identities, evidence
 
 
 def _merge(labels: np.ndarray, evidence: Links) -> tuple[np.ndarray, Links]:

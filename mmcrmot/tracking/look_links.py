@@ -4,14 +4,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mmcrmot.tracking.clustering import Links
-from mmcrmot.tracking.groups import group_means, margins
+from mmcrmot.tracking.groups import group_means, unit
 from mmcrmot.tracking.map_search import Pairing
 from mmcrmot.tracking.sightings import Sightings
+from mmcrmot.tracking.track_embeddings import well_seen
 
 _CLEAR_RATIO = 0.85  # of a match's distance to its nearest rival's
 _MIN_MATCHED_SHARE = 0.6
-_WELL_SEEN = 3.0  # clear sightings, with which a person counts in full
-_MIN_MATCH_ODDS = 1.0
 _FEW_MATCHES = 4
 _LONE_DISTANCE = 0.5  # squared, between unit vectors: the rival of people who have none
 
@@ -23,7 +22,7 @@ def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: i
     people of the emptier view have such a match.
     """
     (ids_a, looks_a, weights_a), (ids_b, looks_b, weights_b) = (
-        _portraits(seen[seen.views == view], identities[seen.views == view])
+        _mean_looks(seen[seen.views == view], identities[seen.views == view])
         for view in (first, second)
     )
     across = cdist(looks_a, looks_b, "sqeuclidean")
@@ -43,29 +42,24 @@ def look_agreement(seen: Sightings, pairing: Pairing, matches: Links) -> float:
 
     It is a sum of cosines, near 0 for strangers, whatever colour cast each camera has.
     """
-    kept = margins(matches.first, matches.second, matches.odds - _MIN_MATCH_ODDS) > 0
-    if not (kept.any() and seen.cross_looks.size):
+    if not (len(matches.odds) and seen.cross_looks.size):
         return 0.0
     sides = []
     for view, tracks in ((pairing.first, matches.first), (pairing.second, matches.second)):
-        known, looks, shares = _portraits(seen[view.rows], view.tracks)
+        known, looks, shares = _mean_looks(seen[view.rows], view.tracks)
         if len(known) < 2:
             return 0.0
-        sides.append(_unit(looks[known.searchsorted(tracks[kept])] - shares @ looks))
+        sides.append(unit(looks[known.searchsorted(tracks)] - shares @ looks))
     # Chance agreement adds up too, as the root of the number of matches.
-    return float(np.vecdot(*sides).sum() / np.sqrt(max(kept.sum() / _FEW_MATCHES, 1)))
+    return float(np.vecdot(*sides).sum() / np.sqrt(max(len(matches.odds) / _FEW_MATCHES, 1)))
 
 
-def _portraits(seen: Sightings, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _mean_looks(seen: Sightings, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The labels of one view's sightings, their mean looks, and their shares of its people."""
     known, groups = np.unique(labels, return_inverse=True)
     looks = group_means(groups, seen.cross_looks, seen.look_weights)
-    weights = np.minimum(np.bincount(groups, seen.look_weights), _WELL_SEEN)
-    return known, _unit(looks), weights / weights.sum()
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
+    weights = well_seen(groups, seen.look_weights)
+    return known, unit(looks), weights / weights.sum()
 
 
 def _runner_up(across: np.ndarray, looks: np.ndarray) -> np.ndarray:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from mmcrmot.structures import Scene
+from mmcrmot.structures import Scene, View
+from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.groups import group_ends
-from mmcrmot.tracking.sightings import Sightings
+from mmcrmot.tracking.sightings import Sightings, frame_events
 
 # Of a track's boxes. Someone who walks into the distance needs only the second, and some seconds.
 _CONFIDENT_SHARE, _LEAST_CONFIDENT_SHARE, _CONFIDENT_SECONDS = 0.5, 0.1, 2.0
@@ -35,8 +36,16 @@ def _lasting(scene: Scene, seen: Sightings, firsts: np.ndarray, lasts: np.ndarra
     """For each group, given its first and last row, whether it is seen for long enough."""
     lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
     needed = np.minimum(_MIN_SECONDS, lengths[seen.views[firsts]] / 2)
-    starts = np.array([view.times[0] for view in scene.views])[seen.views[lasts]]
-    periods = np.array([float(1 / view.frame_rate) for view in scene.views])
-    spacing = (seen.times[lasts] - starts) / np.maximum(seen.turns[lasts], 1)
-    time_lapse = np.maximum(spacing, periods[seen.views[lasts]]) > _TIME_LAPSE
-    return time_lapse | (seen.times[lasts] - seen.times[firsts] >= needed)
+    spacing = np.empty(len(lasts))
+    for number, own in group_rows(seen.views[lasts]):
+        view, rows = scene.views[number], lasts[own]
+        recorded = _recorded_seconds(view)[seen.frames[rows] - view.first_frame]
+        spacing[own] = np.maximum(
+            recorded / np.maximum(seen.turns[rows], 1), float(1 / view.frame_rate)
+        )
+    return (spacing > _TIME_LAPSE) | (seen.times[lasts] - seen.times[firsts] >= needed)
+
+
+def _recorded_seconds(view: View) -> np.ndarray:
+    """(F,) for how long the camera had recorded at each frame, without its pauses."""
+    return np.append(0, np.cumsum(np.diff(view.times) * (np.diff(frame_events(view)) == 0)))

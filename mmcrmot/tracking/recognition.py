@@ -3,13 +3,7 @@
 import numpy as np
 
 from mmcrmot.tracking.clustering import Links
-from mmcrmot.tracking.groups import (
-    group_ends,
-    joined,
-    margins,
-    overlapping_pairs,
-    relabel,
-)
+from mmcrmot.tracking.groups import best_partners, group_ends, joined, overlapping_pairs, relabel
 from mmcrmot.tracking.looks import fit_look_odds, mean_looks, sharpened
 from mmcrmot.tracking.sightings import Sightings
 
@@ -56,7 +50,6 @@ def recognise_returns(
         if not len(a):
             return identities, evidence
         # Each identity takes only its best partner in a round, and then looks again.
-        ends, both_ways = np.append(a, b), np.tile(odds + 1e-9 * np.arange(len(a)), 2)
-        best = (margins(ends, np.arange(len(ends)), both_ways) > 0).reshape(2, -1).all(0)
+        best = best_partners(a, b, odds)
         groups = joined(count, a[best], b[best])
         identities, evidence = groups[identities], evidence.between(groups)

@@ -1,6 +1,7 @@
 """Our associator: a tracker per view, then a linker over all of them."""
 
 from collections.abc import Iterable
+from copy import copy
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Observation, Scene, Tracks
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.base import Associator
+from mmcrmot.tracking.duplicates import merge_duplicates
 from mmcrmot.tracking.filling import fill_tracks
 from mmcrmot.tracking.groups import group_ends, relabel
 from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.phantoms import in_believable_identities, in_believable_tracks
 from mmcrmot.tracking.sightings import collect_sightings
+from mmcrmot.tracking.track_embeddings import EmbedTracks
 from mmcrmot.tracking.view_tracker import Chains, ViewTracker
 
 
@@ -36,6 +39,12 @@ class SceneAssociator(Associator):
         self.tracker: ViewTracker = TASK_UTILS.build({"type": ViewTracker, **(tracker or {})})
         self.linker: SceneLinker = TASK_UTILS.build({"type": SceneLinker, **(linker or {})})
         self.embeddings = embedding, cross_view_embedding
+        self._embed: EmbedTracks | None = None
+
+    def with_reid(self, embed: EmbedTracks | None) -> Associator:
+        associator = copy(self)
+        associator._embed = embed
+        return associator
 
     def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
         seen = collect_sightings(scene, observations, *self.embeddings)
@@ -49,9 +58,8 @@ class SceneAssociator(Associator):
         kept = in_believable_tracks(scene, seen, chains.labels())
         if not kept.any():
             return Tracks.empty()
-        following = np.where(chains.following >= 0, np.cumsum(kept)[chains.following] - 1, -1)
-        seen, chains = seen[kept], Chains(following[kept], chains.certainty[kept])
-        identities = self.linker.link(scene, seen, chains)
+        seen, chains = merge_duplicates(seen[kept], chains.of(kept))
+        identities = self.linker.link(scene, seen, chains, self._embed)
         kept = in_believable_identities(scene, seen, identities)
         if not kept.any():
             return Tracks.empty()

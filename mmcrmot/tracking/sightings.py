@@ -10,6 +10,7 @@ import numpy as np
 from mmcrmot.errors import InputError
 from mmcrmot.structures import Detections, Observation, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_areas, box_iou, box_sizes, intersection_areas
+from mmcrmot.structures.events import event_bounds
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.camera_motion import STILL
 
@@ -29,6 +30,7 @@ class Sightings:
         views, frames, boxes, scores, confident, uids: as in `Detections`.
         times: (N,) scene time in seconds.
         turns: (N,) how many frames of its view had been looked at before.
+        events: (N,) how often its camera had paused before, as one does that motion triggers.
         cameras: (N, 3) zoom, x and y that take its pixels to those of the view's first frame;
             NaN where the camera's motion was not measured.
         clarity: (N,) the share of the box that no other confident box overlaps.
@@ -45,6 +47,7 @@ class Sightings:
     uids: np.ndarray
     times: np.ndarray
     turns: np.ndarray
+    events: np.ndarray
     cameras: np.ndarray
     clarity: np.ndarray
     nested: np.ndarray
@@ -88,6 +91,12 @@ def checked_seconds(name: str, seconds: float) -> float:
     return seconds
 
 
+def frame_events(view: View) -> np.ndarray:
+    """(F,) the number of each frame's event."""
+    _, lasts = event_bounds(view.times, float(1 / view.frame_rate))
+    return lasts.searchsorted(np.arange(len(view)))
+
+
 def collect_sightings(
     scene: Scene,
     observations: Iterable[Observation],
@@ -98,6 +107,7 @@ def collect_sightings(
     parts = []
     turns = [0] * len(scene.views)
     cameras = [STILL] * len(scene.views)
+    events = [frame_events(view) for view in scene.views]
     for observation in observations:
         for view in observation.step.frames:
             step = observation.camera.get(view, np.full(3, np.nan))
@@ -106,9 +116,8 @@ def collect_sightings(
             if len(found):
                 looks = _compact(found, embedding)
                 cross = _compact(found, cross_view_embedding) if cross_view_embedding else looks
-                parts.append(
-                    (*_describe(scene, view, found, turns[view], cameras[view]), looks, cross)
-                )
+                own = _describe(scene.views[view], found, turns[view], events[view], cameras[view])
+                parts.append((*own, looks, cross))
             turns[view] += 1
     if not parts:
         return None
@@ -117,9 +126,11 @@ def collect_sightings(
 
 def sightings_of(scene: Scene, tracks: Tracks) -> Sightings:
     """Rows that are known by their boxes alone."""
-    times = np.empty(len(tracks))
-    for view, rows in group_rows(tracks.views):
-        times[rows] = scene.views[view].times_of(tracks.frames[rows])
+    times, events = np.empty(len(tracks)), np.empty(len(tracks), np.int64)
+    for number, rows in group_rows(tracks.views):
+        view = scene.views[number]
+        times[rows] = view.times_of(tracks.frames[rows])
+        events[rows] = frame_events(view)[tracks.frames[rows] - view.first_frame]
     frames = np.array([(view.width, view.height) for view in scene.views])[tracks.views]
     no_looks = np.zeros((len(tracks), 0), np.float16)
     return Sightings(
@@ -131,6 +142,7 @@ def sightings_of(scene: Scene, tracks: Tracks) -> Sightings:
         uids=tracks.sources,
         times=times,
         turns=tracks.frames,
+        events=events,
         cameras=np.full((len(tracks), 3), np.nan),
         clarity=np.ones(len(tracks)),
         nested=np.zeros(len(tracks), bool),
@@ -163,9 +175,9 @@ def _distinct(found: Detections) -> Detections:
 
 
 def _describe(
-    scene: Scene, number: int, found: Detections, turn: int, camera: np.ndarray
+    view: View, found: Detections, turn: int, events: np.ndarray, camera: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    view, boxes = scene.views[number], found.boxes.astype(np.float64)
+    boxes = found.boxes.astype(np.float64)
     overlaps = intersection_areas(boxes[:, None], boxes[None])
     shared = overlaps * found.confident
     np.fill_diagonal(shared, 0)
@@ -173,6 +185,7 @@ def _describe(
         *(found.views, found.frames, boxes, found.scores, found.confident, found.uids),
         view.times_of(found.frames),
         np.full(len(found), turn),
+        events[found.frames - view.first_frame],
         np.tile(camera, (len(found), 1)),
         np.clip(1 - shared.sum(1) / np.maximum(box_areas(boxes), 1e-9), 0, 1),
         _nested(boxes, overlaps, found.scores),

@@ -14,6 +14,7 @@ from mmcrmot.tracking.look_links import look_agreement
 from mmcrmot.tracking.map_search import Pairing
 from mmcrmot.tracking.moving_views import align_moving
 from mmcrmot.tracking.sightings import Sightings
+from mmcrmot.tracking.track_embeddings import TrackEmbeddings
 
 # Leads are roughly in standard deviations; unrelated views have a spread of about 1.2.
 _MIN_LEAD, _DECISIVE_LEAD = 3.0, 20.0
@@ -49,9 +50,13 @@ class ViewPair:
         self._lead = -np.inf
         self._refits = refits
         self._rest: ViewPair | None = None
+        self._embeddings: TrackEmbeddings | None = None
 
-    def align(self, identities: np.ndarray | None = None) -> None:
+    def align(
+        self, identities: np.ndarray | None = None, embeddings: TrackEmbeddings | None = None
+    ) -> None:
         """Look for a better `alignment`. `identities`, one for each sighting, are a guess."""
+        self._embeddings = embeddings
         if self._lead >= _DECISIVE_LEAD or not self._pairing.capacity.any():
             return
         fixed = align_fixed(self._pairing, self._max_offset, identities)
@@ -74,7 +79,7 @@ class ViewPair:
         poor = fixed.unexplained()
         first, second = fixed.pairing.first.during(poor), fixed.pairing.second.during(poor)
         rest = ViewPair(self._seen, first, second, 0, self._refits - 1)
-        rest.align(identities)
+        rest.align(identities, self._embeddings)
         if rest.alignment:
             windows = [window for window in fixed.windows if not poor[window.instants.start]]
             self.alignment, self._rest = replace(fixed, windows=windows), rest
@@ -93,7 +98,11 @@ class ViewPair:
         lead = (matches.odds.sum() - chance) / np.sqrt(chance + _LEAST_CHANCE)
         lead -= _LONE_COST / max(len(matches.odds), 1)
         # In a short clip the decoys fit as well as the truth, but only the truth pairs equal looks.
-        return lead + _LOOK_WEIGHT * look_agreement(self._seen, alignment.pairing, matches)
+        firm = alignment.firm_matches
+        agreement = _LOOK_WEIGHT * look_agreement(self._seen, alignment.pairing, firm)
+        if self._embeddings and len(firm.odds):
+            agreement = max(agreement, self._embeddings.agreement(firm.first, firm.second))
+        return lead + agreement
 
     def _consider(self, alignment: Alignment, lead: float) -> None:
         if lead > max(self._lead, _MIN_LEAD):

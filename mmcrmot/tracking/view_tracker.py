@@ -38,6 +38,11 @@ class Chains:
         rows = np.flatnonzero((self.following >= 0) & (self.certainty >= min_certainty))
         return joined(len(self.following), rows, self.following[rows])
 
+    def of(self, kept: np.ndarray) -> Chains:
+        """The chains of the rows of a mask. No kept row may lead to a dropped one."""
+        following = np.where(self.following >= 0, np.cumsum(kept)[self.following] - 1, -1)
+        return Chains(following[kept], self.certainty[kept])
+
 
 @TASK_UTILS.register_module()
 class ViewTracker:
@@ -105,6 +110,7 @@ class ViewTracker:
         reach = np.maximum(seen.times[lasts] + 2 * gap, np.minimum(next_look, look_times[-2]))
         first, second = pairs_within(seen.times[firsts], seen.times[lasts], reach)
         skipped = seen.turns[firsts[second]] - seen.turns[lasts[first]] - 1
+        skipped += seen.events[firsts[second]] - seen.events[lasts[first]]
         elapsed = seen.times[firsts[second]] - seen.times[lasts[first]]
         # A box that the detector doubts is not worth a search.
         possible = (skipped == 0) | (
