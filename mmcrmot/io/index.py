@@ -182,12 +182,13 @@ class Index:
         with self.reading(self._manifest_paths[0]):
             return self.manifest()["keys"][stage]
 
-    def save(self, stage: str, arrays: Arrays) -> None:
-        self._save(f"{stage}.npz", self.key(stage), arrays)
+    def save(self, stage: str, arrays: Arrays, name: str = "") -> None:
+        """`name` is for a further file of the stage."""
+        self._save(f"{name or stage}.npz", self.key(stage), arrays)
 
-    def load(self, stage: str) -> Arrays | None:
+    def load(self, stage: str, name: str = "") -> Arrays | None:
         """A stage's arrays; None if they are absent, damaged, or were made under another key."""
-        return self._load(f"{stage}.npz", self.key(stage))
+        return self._load(f"{name or stage}.npz", self.key(stage))
 
     def require(self, stage: str) -> Arrays:
         if (arrays := self.load(stage)) is None:

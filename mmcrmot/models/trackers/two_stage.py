@@ -25,6 +25,7 @@ from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.trackers.observing import observe, scene_readers
+from mmcrmot.models.trackers.reid import track_embedder
 from mmcrmot.progress import progress
 from mmcrmot.registry import MODELS, TASK_UTILS
 from mmcrmot.structures import (
@@ -114,7 +115,9 @@ class TwoStageTracker(ReferringTracker):
         """Make the stages that the index lacks, under the keys that it has."""
         detected = observe(index, scene, self.scheduler, self.detector, self.embedder)
         if detected or (stored := index.load("tracks")) is None:
-            tracks = self.associator.associate(straight_scene(scene), index.observations())
+            embed = track_embedder(self.scorer, self._cuts, index, scene)
+            associator = self.associator.with_reid(embed)
+            tracks = associator.associate(straight_scene(scene), index.observations())
             tracks = stored_rows(scene, tracks.sorted())
             if not self._is_evidence_of(index.load("evidence"), scene, tracks):
                 index.drop("evidence")
