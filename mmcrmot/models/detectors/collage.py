@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mmcrmot.models.images import resize
@@ -11,6 +12,7 @@ STRIDE = 32  # networks see their input in cells of this side
 _GAP = 8
 _MIN_SIDE = 5 * STRIDE  # detectors were not trained on strips or on tiny pictures
 _MAX_ASPECT = 3
+_FLAT = 5  # levels of 255
 _MIN_INSIDE = 0.7  # a box with less of its area in one tile spans unrelated things
 
 
@@ -76,6 +78,23 @@ class Collage:
             boxes = np.clip(boxes, np.tile(tiles[:, :2], 2), np.tile(tiles[:, 2:], 2))
         zoom = np.tile(box_sizes(windows) / box_sizes(tiles), 2)
         return (boxes - np.tile(tiles[:, :2], 2)) * zoom + np.tile(windows[:, :2], 2), sound
+
+
+class CloseUp(Collage):
+    """Its tiles end in black where they would end in a flat colour, such as a grey wall.
+
+    DETR takes that for padding too, and a small box that it shifts misses its person.
+    """
+
+    def paint(self, image: np.ndarray) -> np.ndarray:
+        canvas = super().paint(image)
+        for tile in self.tiles:
+            pixels = _view(canvas, tile)
+            corner = pixels[-1, -1].astype(float)
+            varied = cv2.inRange(pixels, corner - _FLAT, corner + _FLAT) == 0
+            left, top, width, height = cv2.boundingRect(varied.view(np.uint8))
+            pixels[top + height :] = pixels[:, left + width :] = 0
+        return canvas
 
 
 def _view(image: np.ndarray, box: np.ndarray) -> np.ndarray:

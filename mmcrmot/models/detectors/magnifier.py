@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import torch
 
-from mmcrmot.models.detectors.collage import Collage
+from mmcrmot.models.detectors.collage import CloseUp, Collage
 from mmcrmot.models.detectors.windows import Whereabouts, changes, grown, merged, thumbnail
 from mmcrmot.structures import Detections, Frame
 from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
@@ -20,6 +20,7 @@ _SWEEP_EVERY = 16  # looks
 _SWEEP_OVERLAP = 64  # pixels of the frame
 _TINY = 56  # pixels of the overview, below which its boxes are rough
 _CLOSE_HEIGHT = 120  # pixels of a close look
+_SPARE_ZOOM = 1.5  # where an input has room, as a small frame on its own would be enlarged
 _MARGIN = 0.4  # of a box's longer side: it is rough, and its person may have moved
 _MIN_MARGIN = 16  # pixels of the frame
 _TALLNESS = 1.0  # of an input; in a narrow one, DETR misplaces the boxes of many small people
@@ -128,9 +129,11 @@ class Magnifier:
             if not fits[number]:
                 yield from tiles
         windows, scales = windows[fits], scales[fits]
-        inputs = np.cumsum(box_areas(windows) * scales**2) // (self.input_pixels / 2)
-        for packed in np.unique(inputs):
-            yield Collage.of_windows(windows[inputs == packed], scales[inputs == packed], _TALLNESS)
+        shares = box_areas(windows) * scales**2 / (self.input_pixels / 2)
+        inputs = np.floor(shares.cumsum())
+        for packed in (inputs == number for number in np.unique(inputs)):
+            zoom = np.clip(shares[packed].sum() ** -0.5, 1, _SPARE_ZOOM)
+            yield CloseUp.of_windows(windows[packed], zoom * scales[packed], _TALLNESS)
 
     def _tiles(self, window: np.ndarray, scale: float, overlap: float) -> Iterator[Collage]:
         """Equal parts of a window. Anything up to `overlap` long lies whole in one of them."""
@@ -141,7 +144,7 @@ class Magnifier:
             cuts = np.linspace(start, end - overlap, count + 1)
             spans.append(np.rint(np.c_[cuts[:-1], cuts[1:] + overlap]).astype(int))
         for across, down in product(*spans):
-            yield Collage.of_windows(
+            yield CloseUp.of_windows(
                 np.c_[across, down].reshape(1, 4), np.array([scale]), _TALLNESS
             )
 
