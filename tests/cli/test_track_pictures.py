@@ -18,6 +18,8 @@ from tiny_hub import write_detr
 
 from mmcrmot import CRMOTInferencer
 from mmcrmot.io.mot import write_tracks
+from mmcrmot.models.detectors.transformers_detector import TransformersDetector
+from mmcrmot.models.trackers import two_stage
 from mmcrmot.structures import Tracks
 from mmcrmot.structures.boxes import box_iou, xywh_to_xyxy
 
@@ -123,6 +125,37 @@ def test_pixels_that_are_not_square_are_analysed_in_their_true_shape(track, tmp_
     run(*track("--no-video", *["--detections", detections] * given, views=[video]))
     check_follows(out / "tracks/view1.txt", images)
     check_thumbnails_are_upright(out)
+
+
+@pytest.mark.parametrize("kind", ["ordinary", "sideways", "squeezed", "large", "HLG"])
+def test_detections_of_version_0_1_are_reused_only_where_they_are_right(
+    track, tmp_path, monkeypatch, kind
+):
+    images = walker(3)
+    if kind == "sideways":
+        images = np.rot90(images, 1, (1, 2))
+    elif kind == "large":
+        images = np.pad(images, ((0, 0), (0, 840), (0, 1600), (0, 0)), "edge")
+    video = write_video(
+        tmp_path / "cam.mp4",
+        images,
+        pixel_aspect=Fraction(2) if kind == "squeezed" else None,
+        options={"x264-params": "transfer=arib-std-b67"} if kind == "HLG" else None,
+    )
+    command = track("--no-video", views=[video])
+    with monkeypatch.context() as first_version:  # which had one key for footage of any kind
+        first_version.setattr(two_stage, "conversions", lambda view: "")
+        first_version.setattr(two_stage, "find_turns", lambda scene, detector: {})
+        first_version.setattr(TransformersDetector, "view_fingerprint", lambda self, view: "")
+        run(*command)
+    for path in (tmp_path / "out").rglob("manifest.json"):
+        manifest = json.loads(path.read_text())
+        del manifest["checksum"], manifest["keys"]["turns"]
+        path.write_text(json.dumps(manifest))
+    chunk = tmp_path / "out/index/observations/000000.npz"
+    before = chunk.read_bytes()
+    run(*command)
+    assert (chunk.read_bytes() == before) == (kind == "ordinary")
 
 
 def test_a_target_of_several_classes_is_refused(track):

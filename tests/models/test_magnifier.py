@@ -8,6 +8,7 @@ from tiny_hub import write_detr
 
 from mmcrmot.config import DEFAULT_CONFIG, load_config
 from mmcrmot.io.views import open_view, read_frames
+from mmcrmot.models.detectors.collage import CloseUp
 from mmcrmot.models.detectors.transformers_detector import TransformersDetector
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Frame
@@ -67,6 +68,14 @@ def test_a_crowd_across_many_tiles_is_neither_cut_nor_doubled(detector, seed):
 def test_large_people_cost_no_further_look(detector, size):
     follow(detector, size, [[person(100 + 40 * n, 300, 1200)] for n in range(3)])
     assert len(INPUTS) == 3
+
+
+def test_a_close_up_ends_in_black_where_the_picture_ends_in_flat_grey():
+    image = np.full((200, 200, 3), 114, np.uint8)
+    image[20:120, 30:90] = np.random.default_rng(0).integers(0, 256, (100, 60, 3))
+    canvas = CloseUp.of_windows(np.array([[0, 0, 200, 200]]), np.ones(1)).paint(image)
+    np.testing.assert_array_equal(canvas[:120, :90], image[:120, :90])
+    assert not canvas[120:].any() and not canvas[:, 90:].any()
 
 
 @pytest.mark.reference
