@@ -146,6 +146,11 @@ class Vocabulary:
             position += length
         return tokens
 
+    def is_foreign(self, sentence: str) -> bool:
+        """Whether most of its words are strange, as in another language."""
+        tokens = self.tokenize(sentence)
+        return 2 * sum(token.is_strange for token in tokens) > len(tokens)
+
     def _match(self, words: list[str]) -> tuple[int, list[Token]]:
         """The number of words in the longest term that `words` starts with, and its tokens."""
         for length in range(len(words), 0, -1):

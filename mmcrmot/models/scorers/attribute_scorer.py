@@ -24,8 +24,9 @@ from mmcrmot.models.scorers.calibration import (
     SentenceMargins,
     probabilities,
 )
-from mmcrmot.models.scorers.checks import Check, Reading, read_sentence
+from mmcrmot.models.scorers.checks import Reading, read_sentence
 from mmcrmot.models.scorers.colour_names import COLOUR_NAMES, colour_shares, confusion
+from mmcrmot.models.scorers.feature_checks import Check
 from mmcrmot.models.scorers.interpreting import Interpretation, Interpreter
 from mmcrmot.models.scorers.monochrome import is_monochrome
 from mmcrmot.models.scorers.topics import TopicProbe

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from mmcrmot.annotation import Kind, Vocabulary, parse, refusals
+from mmcrmot.annotation import Description, Kind, Vocabulary, parse, refusals
 from mmcrmot.annotation.classes import is_class_name, is_object, other_class
 from mmcrmot.annotation.groups import split_groups
 from mmcrmot.models.scorers.checks import Reading, read_sentence
@@ -69,19 +69,13 @@ class Interpreter:
         of_object = bool(target and is_object(target)) or any(
             is_class_name(words, tracked or "person") for words in description.unknown
         )
-        invisible = []
-        if of_object or description.features:
-            invisible = [words for words in description.unknown if self._is_invisible(words, text)]
-        elif self._is_strange(text) or not target:
-            topic = self.probe.topic(text)
-            if topic is Topic.INVISIBLE:
+        described = of_object or bool(description.features)
+        if not of_object and (self._is_strange(text) or not description.mentions):
+            if not described and self.probe.topic(text) is Topic.INVISIBLE:
                 return _Refusal(refusals.INVISIBLE)
-            if (
-                tracked
-                and (topic is Topic.LOOKS) != (tracked == "person")
-                and not (target and target.kind is Kind.PERSON)
-            ):
+            if tracked and self._is_of_another_class(text, description):
                 return _Refusal(refusals.for_class(None, tracked), absent=True)
+        invisible = [w for w in description.unknown if described and self._is_invisible(w, text)]
         visible = self._without(text, invisible)
         if invisible and not (of_object or parse(visible, self.vocabulary).features):
             return _Refusal(refusals.INVISIBLE)  # "someone holding a grudge"
@@ -90,6 +84,15 @@ class Interpreter:
         if ignored and not (reading.clauses or reading.gist):
             return _Refusal(refusals.UNCHECKABLE)  # "a person who is not running"
         return replace(reading, unchecked=(*invisible, *reading.unchecked))
+
+    def _is_of_another_class(self, text: str, description: Description) -> bool:
+        """For a subject that the parser does not know: "a giraffe", "brown horse", "un homme"."""
+        target = description.target
+        if target and target.kind is Kind.PERSON:
+            return False
+        if not target and any(mention.noun != "clothes" for mention in description.features):
+            return False
+        return self.probe.topic(text) is (Topic.THING if self.tracked == "person" else Topic.LOOKS)
 
     def _without(self, text: str, runs: list[str]) -> str:
         """Also without the words that led up to them at the end: "with a" of "with a grudge"."""
@@ -110,6 +113,8 @@ class Interpreter:
             return False
         if self.tracked and is_class_name(words, self.tracked):
             return False
+        if self.vocabulary.is_foreign(text):  # Its pieces around "jeans" mean little by themselves.
+            return self.probe.topic(text) is Topic.INVISIBLE
         following = self.vocabulary.tokenize(text.partition(words)[2])
         if following and following[0].kind is Kind.PERSON:
             return True  # "the conniving man in red": the probe can err, so it is not asked

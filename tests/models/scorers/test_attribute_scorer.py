@@ -7,6 +7,7 @@ from mmcrmot import InputError
 from mmcrmot.config import load_config
 from mmcrmot.errors import InputWarning
 from mmcrmot.io.labels import read_labels
+from mmcrmot.io.mot import read_tracks
 from mmcrmot.io.views import FrameReader, open_view
 from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.registry import MODELS
@@ -91,3 +92,19 @@ def test_colours_asked_of_gray_footage_get_a_warning(scorer):
     cut = Cut(crop, Detections.build(0, 1, np.ones((1, 4)), uids=0), 1)
     with pytest.warns(InputWarning, match="no colour"):
         scorer.score(next(describe(scorer, [cut])), scorer.encode_texts(["a man in a blue shirt"]))
+
+
+@pytest.mark.parametrize("tracked", ["car", None])
+def test_cars_are_returned_for_cars_only(scorer, test_data, monkeypatch, tracked):
+    folder = test_data / "more_footage/kitti_0002"
+    truth = read_tracks(folder / "gt/view1.txt", 0)
+    sizes = truth.boxes[:, 2:] - truth.boxes[:, :2]
+    row = np.argmax(sizes.prod(1) * (sizes[:, 0] > 1.5 * sizes[:, 1]))
+    with FrameReader(open_view(folder / "view1.mp4")) as reader:
+        crop = crop_box(reader.read(int(truth.frames[row])), truth.boxes[row])
+    (evidence,) = describe(scorer, [Cut(crop, Detections.build(0, 1, np.ones((1, 4)), uids=0), 1)])
+    monkeypatch.setattr(scorer, "tracked_class", tracked)
+    cars = ["a car", "cars", "all vehicles"]
+    others = ["a man", "a person", "a dog", "a giraffe", "a bicycle", "a pink car", "a white horse"]
+    (fits,) = scorer.score(evidence, scorer.encode_texts(cars + others))
+    assert [text for text, fit in zip(cars + others, fits, strict=True) if fit >= 0.5] == cars

@@ -99,4 +99,15 @@ def test_an_unknown_thing_can_be_denied(text):
 
 def test_a_denied_action_is_reported_and_never_asked_for():
     reading = read_sentence("a man who is not running", VOCABULARY)
-    assert (reading.gist, reading.unchecked) == (None, ("not running",))
+    assert (reading.gist, reading.unchecked) == (None, ("is not running",))
+
+
+@pytest.mark.parametrize("tracked", ["person", "car", "horse", None])
+def test_no_unknown_word_of_random_sentences_goes_unmentioned(tracked):
+    known = "a the man someone car horses in with and or not , . red coat hat holding near leather"
+    words, random = [*known.split(), "zorb", "quux"], np.random.default_rng(0)
+    for _ in range(500):
+        text = " ".join(random.choice(words, random.integers(1, 9)))
+        reading = read_sentence(text, VOCABULARY, tracked)
+        said = " ".join([reading.read_as, *reading.unchecked])
+        assert all(word in said for word in ("zorb", "quux", "leather") if word in text), text

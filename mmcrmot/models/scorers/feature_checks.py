@@ -1,0 +1,214 @@
+"""Checks of what a person wears and carries, each on its own part of the body."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from mmcrmot.annotation import Colour, Kind, Mention, Vocabulary
+from mmcrmot.models.scorers.colour_names import COLOUR_NAMES
+
+_BASIC = tuple(name for name in COLOUR_NAMES if " " not in name)
+_HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")
+_SHADES = {"dark": ("black", "brown"), "light": ("white", "beige", "blonde")}
+# "Dark blue" also fits black clothes, so it is no evidence of blue.
+_NEIGHBOURS = {
+    "blue": ["dark blue"],
+    "brown": ["brown", "beige"],
+    "black": ["dark gray"],
+    "white": ["light gray"],
+}
+_OF_ANY_SHADE = ("gray", "blue", "green", "purple", "pink")
+
+_PART_OF = {
+    Kind.HAIR: "head",
+    Kind.HEADWEAR: "head",
+    Kind.TOP: "torso",
+    Kind.BOTTOM: "legs",
+    Kind.SHOES: "feet",
+}
+_ON_THE_HEAD = ("glasses", "sunglasses", "mask", "headphones", "beard", "moustache")
+# Colours are asked of one word for each kind of thing, so that few phrases serve all sentences.
+_COLOURED = {
+    Kind.HEADWEAR: "a person wearing a {} hat",
+    Kind.TOP: "a person wearing a {} top",
+    Kind.BOTTOM: "a person wearing {} trousers",
+    Kind.SHOES: "a person wearing {} shoes",
+}
+# What each garment also covers, and what rules it out. "Coat" and "top" stand for any top.
+_LEGWEAR = ("trousers", "jeans", "leggings", "shorts", "skirt")
+_TOPS = ("jacket", "sweater", "hoodie", "shirt", "t-shirt", "vest")
+_COVERS = {
+    "trousers": ("jeans", "leggings"),
+    "leggings": ("trousers",),
+    "jacket": ("hoodie",),
+    "sweater": ("hoodie",),
+    "shirt": ("t-shirt",),
+    "t-shirt": ("shirt",),
+    "hat": ("cap",),
+    "cap": ("hat",),
+    "bag": ("handbag", "backpack", "plastic bag"),
+}
+_CONFUSED = {"jacket": ("sweater",), "sweater": ("jacket",), "hoodie": ("sweater",)}
+_HAIR_LENGTHS = {length: f"a person with {length} hair" for length in ("short", "long")}
+_BARE_HEAD = (*_HAIR_LENGTHS.values(), "a bald person")
+NOTHING = ("a person", "a person walking", "a person standing")
+
+
+@dataclass(frozen=True)
+class Check:
+    """Whether a part of the body fits one of `accepted` better than any of `rivals`.
+
+    Attributes:
+        kind: checks of one kind are equally reliable, and share their calibration.
+        part: a key of `PARTS`.
+        family: the phrases that are encoded, and cached, together; it holds both lists.
+        stock: whether these are the library's own words. A user's are never stored in the cache.
+        colours: for the colour of cloth or paint, the name that each phrase of `family` states.
+        details: those of the mention, such as "long", that it asks for.
+    """
+
+    kind: str
+    part: str
+    accepted: tuple[str, ...]
+    rivals: tuple[str, ...]
+    family: tuple[str, ...]
+    stock: bool = True
+    colours: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
+
+
+def strict(check: Check) -> Check:
+    """The same question, for something that is seldom there."""
+    if check.kind == "headwear" and check.rivals == _BARE_HEAD:  # A helmet is not just any hat.
+        hats = tuple(_having(Mention(Kind.HEADWEAR, noun)) for noun in ("hat", "cap"))
+        check = replace(check, rivals=check.rivals + hats, family=check.family + hats)
+    asks_presence = check.kind in ("age", "item", "headwear", "transport", "outfit")
+    return replace(check, kind="seldom") if asks_presence else check
+
+
+def feature_checks(
+    mention: Mention, stock: bool, vocabulary: Vocabulary, worn: Sequence[Colour]
+) -> Iterator[Check]:
+    yield from colour_checks(mention, stock, worn)
+    if mention.pattern:
+        family = tuple(f"a person wearing {name} clothes" for name in vocabulary.patterns)
+        plain, own = (f"a person wearing {name} clothes" for name in ("plain", mention.pattern))
+        rivals = [plain] if own != plain else [phrase for phrase in family if phrase != own]
+        yield Check("pattern", _PART_OF.get(mention.kind, "whole"), (own,), tuple(rivals), family)
+    if mention.kind in (Kind.BOTTOM, Kind.TOP):
+        nouns = _LEGWEAR if mention.kind is Kind.BOTTOM else _TOPS
+        if mention.noun in nouns:
+            phrases = {noun: _having(Mention(mention.kind, noun)) for noun in nouns}
+            covered = (mention.noun, *_COVERS.get(mention.noun, ()))
+            kind = "legwear" if mention.kind is Kind.BOTTOM else "garment"
+            yield choice(
+                kind, _PART_OF[mention.kind], phrases, covered, _CONFUSED.get(mention.noun, ())
+            )
+    elif mention.noun == "hair" and (lengths := _HAIR_LENGTHS.keys() & mention.details):
+        length = choice("headwear", "head", _HAIR_LENGTHS, sorted(lengths))
+        yield replace(length, details=tuple(lengths))
+    elif mention.noun not in ("clothes", "hair", "shoes", "sneakers"):
+        yield presence(mention, stock)
+
+
+def _having(mention: Mention) -> str:
+    verbs = {Kind.HELD: "carrying", Kind.TRANSPORT: "riding", Kind.OTHER: "with", Kind.HAIR: "with"}
+    verb = "pushing" if mention.noun in ("stroller", "cart") else verbs.get(mention.kind, "wearing")
+    return f"a person {verb} {mention.phrase}"
+
+
+def presence(mention: Mention, stock: bool) -> Check:
+    nouns = (mention.noun, *_COVERS.get(mention.noun, ()))
+    accepted = tuple(_having(Mention(mention.kind, noun)) for noun in nouns)
+    part = "head" if mention.noun in _ON_THE_HEAD else _PART_OF.get(mention.kind, "whole")
+    if mention.noun == "bald head":
+        return Check("headwear", part, _BARE_HEAD[-1:], _BARE_HEAD[:-1], _BARE_HEAD)
+    if mention.kind is Kind.OUTFIT:
+        rivals: tuple[str, ...] = (
+            "a person wearing a jacket and trousers",
+            "a person wearing a t-shirt and shorts",
+            "a person wearing a shirt and jeans",
+        )
+    else:
+        rivals = _BARE_HEAD if part == "head" else NOTHING
+    large = {Kind.OUTFIT: "outfit", Kind.TRANSPORT: "transport"}
+    kind = "headwear" if part == "head" else large.get(mention.kind, "item")
+    return Check(kind, part, accepted, rivals, accepted + rivals, stock)
+
+
+def colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) -> Iterator[Check]:
+    names: tuple[str, ...]
+    kind, names = mention.kind, _HAIR_COLOURS if mention.kind is Kind.HAIR else COLOUR_NAMES
+    if kind is Kind.OUTFIT:
+        whole_body = "all" in mention.details or mention.noun not in ("clothes", "dress")
+        kinds = [Kind.TOP, Kind.BOTTOM] if whole_body else [Kind.TOP]
+    else:
+        kinds = [kind]
+    for kind in kinds:
+        if kind is Kind.HAIR:
+            template = "a person with {} hair"
+        elif kind in _COLOURED:
+            template = _COLOURED[kind]
+        else:
+            template, names = (
+                "a {} " + mention.noun.replace("{", "").replace("}", ""),
+                _BASIC,
+            )
+        phrases = {name: template.format(name) for name in names}
+        stated = [_matching(colour, names) for colour in mention.colours]
+        for colour, accepted in zip(mention.colours, stated, strict=True):
+            # In "red and blue", neither colour speaks against the other.
+            neutral = [name for others in stated for name in others] + _near(colour, kind)
+            if kind not in _PART_OF:  # seen in the whole crop, among the colours of the clothes
+                neutral += [name for other in worn for name in _matching(other, names)]
+            large = kind in (Kind.TOP, Kind.BOTTOM) and len(stated) == 1
+            if accepted and set(names) - set(neutral):
+                part = _PART_OF.get(kind, "whole")
+                check = "colour" if large else "small colour"
+                chosen = choice(check, part, phrases, accepted, neutral, stock or kind in _PART_OF)
+                chosen = replace(chosen, details=("all",) if len(kinds) > 1 else ())
+                yield chosen if kind is Kind.HAIR else replace(chosen, colours=names)
+
+
+def _matching(colour: Colour, names: Sequence[str]) -> list[str]:
+    """The names that a stated colour covers: "green" covers "dark green", but not the reverse."""
+    if colour.name is None:
+        own = _SHADES.get(colour.shade or "", ())
+        return [name for name in names if name in own or name.startswith(f"{colour.shade} ")]
+    special = {("light", "brown"): "beige", ("light", "yellow"): "blonde"}.get(
+        (colour.shade or "", colour.name)
+    )
+    if special and special in names:
+        return [special]
+    shades = [colour.shade] if colour.shade else ["light", "dark"]
+    wanted = [colour.name, *(f"{shade} {colour.name}" for shade in shades)]
+    return [name for name in names if name in wanted and (colour.shade or name != "dark blue")]
+
+
+def _near(colour: Colour, kind: Kind) -> list[str]:
+    """Names that neither confirm nor rule out a stated colour."""
+    if colour.name is None:
+        return list(_OF_ANY_SHADE)
+    if kind is Kind.HAIR:
+        return ["gray", "white"] if colour.name in ("gray", "white") else []
+    if colour.shade == "light" and colour.name != "brown":
+        return []
+    return _NEIGHBOURS.get(colour.name, [])
+
+
+def choice(
+    kind: str,
+    part: str,
+    phrases: dict[str, str],
+    accepted: Iterable[str],
+    neutral: Iterable[str] = (),
+    stock: bool = True,
+) -> Check:
+    rivals = tuple(phrases[name] for name in phrases if name not in (*accepted, *neutral))
+    return Check(
+        kind,
+        part,
+        tuple(phrases[name] for name in accepted),
+        rivals,
+        tuple(phrases.values()),
+        stock,
+    )

@@ -1,0 +1,85 @@
+"""Checks of who or what is tracked: its class, gender and age."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from mmcrmot.annotation import Mention
+from mmcrmot.annotation.english import VEHICLES
+from mmcrmot.models.scorers.feature_checks import (
+    Check,
+    choice,
+    colour_checks,
+)
+
+_THINGS = tuple(f"a photo of {thing}" for thing in ("an object", "a sign", "a wall", "a plant"))
+_PEOPLE = {
+    ("male", "adult"): "a photo of a man",
+    ("female", "adult"): "a photo of a woman",
+    ("male", "child"): "a photo of a little boy",
+    ("female", "child"): "a photo of a little girl",
+}
+IS_SEEN = Check("person", "whole", (*_PEOPLE.values(),), _THINGS, (*_PEOPLE.values(), *_THINGS))
+_AGE_PHRASES = {
+    "child": ("a photo of a little boy", "a photo of a little girl"),
+    "teenage": ("a photo of a teenage boy", "a photo of a teenage girl"),
+    "young": ("a photo of a young man", "a photo of a young woman"),
+    "middle-aged": ("a photo of a middle-aged man", "a photo of a middle-aged woman"),
+    "old": ("a photo of an elderly man", "a photo of an elderly woman"),
+}
+# The ages that each word covers, and those that do not speak against it.
+_AGES = {
+    "teenager": (["teenage"], []),
+    "teenage": (["teenage"], []),
+    "young": (["young", "teenage"], ["child"]),
+    "middle-aged": (["middle-aged"], []),
+    "old": (["old"], []),
+}
+CAR_STYLES = {
+    style: f"a photo of a car, {style}" for style in ("sedan", "hatchback", "suv", "taxi")
+}
+_CLASSES = {
+    name: f"a photo of a{'n' * (name[0] == 'e')} {name}"
+    for name in (
+        *("person", "dog", "cat", "car", "van", "truck", "bus", "bicycle", "electric bike"),
+        *("tricycle", "motorcycle", "scooter", "skateboard", "wheelchair"),
+    )
+}
+
+
+def object_checks(mention: Mention, stock: bool, tracked: str | None) -> Iterator[Check]:
+    # Its colour is plain to see.
+    yield from (replace(check, kind="colour") for check in colour_checks(mention, stock))
+    if style := next((s for s in CAR_STYLES if s in mention.words.lower()), None):
+        yield replace(choice("transport", "whole", CAR_STYLES, [style]), details=(style,))
+    nouns = VEHICLES if mention.noun == "vehicle" else (mention.noun,)
+    accepted = [noun for noun in nouns if noun in _CLASSES]
+    if accepted and tracked not in nouns:  # The detector has not settled that it is a van, say.
+        yield class_check(accepted)
+
+
+def class_check(accepted: Sequence[str]) -> Check:
+    return choice("transport", "whole", _CLASSES, accepted)
+
+
+def person_checks(mention: Mention) -> Iterator[Check]:
+    family = tuple(_PEOPLE.values())
+    # Young women are called girls too.
+    young = mention.age == "child" and (mention.noun != "girl" or "little" in mention.details)
+    age = "child" if young else "adult" if mention.noun == "adult" else None
+    for kind, position, value in (("gender", 0, mention.gender), ("age", 1, age)):
+        if value:
+            accepted = tuple(phrase for key, phrase in _PEOPLE.items() if key[position] == value)
+            rivals = tuple(phrase for phrase in family if phrase not in accepted)
+            details = ("little", "young", "small") if value == "child" else ()
+            yield Check(kind, "whole", accepted, rivals, family, details=details)
+    stages = [word for word in (*mention.details, mention.noun) if word in _AGES]
+    if stages and not young:
+        phrases = {
+            f"{stage} {sex}": phrase
+            for stage, pair in _AGE_PHRASES.items()
+            for sex, phrase in enumerate(pair)
+        }
+        own, near = (
+            [f"{stage} {sex}" for stage in side for sex in (0, 1)] for side in _AGES[stages[0]]
+        )
+        yield replace(choice("age", "whole", phrases, own, near), details=(stages[0],))
