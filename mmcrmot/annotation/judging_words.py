@@ -57,6 +57,7 @@ FOREIGN = (
     "schuldig*, zwielichtig*, böse*, stiehlt, klaut, dief, dieven, winkeldief, verdacht*, "
     "gevaarlijk*, crimineel, inbreker*, tjuv*, misstänkt*, farlig*, voleur*, voleuse*, suspecte*, "
     "dangereu*, criminel*, cambrioleur*, coupable*, malfaiteur*, malhonnête*, méchant*, louche*, "
+    "malveillant*, malicios*, malintenzionat*, bösartig*, "
     "escroc*, voyou*, délinquant*, terroriste*, ladrón, ladrona*, ladrones, ratero*, sospechos*, "
     "peligros*, delincuente*, culpable*, criminales, carterista*, estafador*, malvad*, robando, "
     "terrorista*, ladrão, ladra, ladrões, suspeit*, perigos*, criminos*, bandido*, roubando, "

@@ -10,6 +10,7 @@ from mmcrmot.annotation.mentions import WORN
 from mmcrmot.models.scorers.explaining import canonical, unchecked_words
 from mmcrmot.models.scorers.feature_checks import (
     NOTHING,
+    PUSHED,
     Check,
     feature_checks,
     presence,
@@ -104,7 +105,8 @@ def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "pers
     read_as = canonical(subject, checked)
     if gist and not understood:
         read_as = f'{read_as}; like "{gist}"'
-    if target and not (of_person or is_object(target) or target.noun == tracked):
+    settled = of_person or vocabulary.is_foreign(text)
+    if target and not (settled or is_object(target) or target.noun == tracked):
         plain = (f"a {tracked}",) if tracked else (*_PLAIN, "a car")
         clauses.append(_stands_out(Mention(Kind.OTHER, target.noun).phrase, plain))
     elif gist and not understood and _is_rare_english(text, vocabulary):
@@ -121,6 +123,9 @@ def _with_subject(
         return description
     if target and not is_object(target) and target.noun in vocabulary.nouns[target.kind]:
         return Description(None, description.mentions, unknown)
+    if target and not is_object(target) and tracked == "person" and not vocabulary.is_foreign(text):
+        # "A clown in red" is a person, and "a red sarong" is on one.
+        return Description(None, description.mentions if target.colours else features, unknown)
     if tracked not in ("person", None) and not (target and is_object(target)):
         rest = tuple(words for words in unknown if not is_class_name(words, tracked))
         if rest != unknown:
@@ -144,11 +149,13 @@ def _with_subject(
 
 
 def _must_stand_out(mention: Mention, stock: bool, description: Description) -> bool:
-    """Whether it is an uncommon thing or age, with no colour to narrow the choice."""
+    """Whether it is an uncommon thing or a minor, with no colour to narrow the choice."""
     if mention.kind is Kind.PERSON:
-        common = mention.noun == "adult" or mention.noun == "girl" or mention.details == ("young",)
-        return not (description.features or (common and "little" not in mention.details))
-    if mention is description.target or mention.colours or mention.noun in _EVERYDAY:
+        # Young women are called girls too.
+        words = {mention.noun, *mention.details}
+        minor = words & {"child", "boy", "little", "teenager", "teenage"}
+        return bool(minor) and not description.features
+    if mention is description.target or mention.colours or mention.noun in _EVERYDAY + PUSHED:
         return False
     return not stock or not any(other.colours for other in description.features)
 

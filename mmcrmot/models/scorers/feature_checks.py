@@ -50,6 +50,8 @@ _COVERS = {
 _CONFUSED = {"jacket": ("sweater",), "sweater": ("jacket",), "hoodie": ("sweater",)}
 _HAIR_LENGTHS = {length: f"a person with {length} hair" for length in ("short", "long")}
 _BARE_HEAD = (*_HAIR_LENGTHS.values(), "a bald person")
+# Large and on wheels like what is ridden, but mostly outside the box, so they never stand out.
+PUSHED = ("stroller", "cart")
 NOTHING = ("a person", "a person walking", "a person standing")
 
 
@@ -112,7 +114,7 @@ def feature_checks(
 
 def _having(mention: Mention) -> str:
     verbs = {Kind.HELD: "carrying", Kind.TRANSPORT: "riding", Kind.OTHER: "with", Kind.HAIR: "with"}
-    verb = "pushing" if mention.noun in ("stroller", "cart") else verbs.get(mention.kind, "wearing")
+    verb = "pushing" if mention.noun in PUSHED else verbs.get(mention.kind, "wearing")
     return f"a person {verb} {mention.phrase}"
 
 
@@ -132,6 +134,7 @@ def presence(mention: Mention, stock: bool) -> Check:
         rivals = _BARE_HEAD if part == "head" else NOTHING
     large = {Kind.OUTFIT: "outfit", Kind.TRANSPORT: "transport"}
     kind = "headwear" if part == "head" else large.get(mention.kind, "item")
+    kind = "transport" if mention.noun in PUSHED else kind
     return Check(kind, part, accepted, rivals, accepted + rivals, stock)
 
 

@@ -76,10 +76,10 @@ def who(answer):
 
 
 def test_what_is_not_there_returns_nobody(ask):
-    things = ask("a dog", "cars", "a bicycle", "a giraffe", "un caballo")
+    things = ask("a dog", "cars", "a bicycle", "a giraffe", "black horse", "un caballo")
     assert all(answer.refusal and not answer.near_misses for answer in things)
     people = ask("a nurse", "a teenager in a spacesuit", "a man holding a gun", "a baby")
-    assert [who(answer) for answer in things + people] == [set()] * 9
+    assert [who(answer) for answer in things + people] == [set()] * 10
     assert [who(answer) for answer in ask("a person", "everyone")] == [EVERYONE] * 2
     assert all(who(answer) != EVERYONE for answer in ask("a teenager", "an old man"))
 
@@ -87,7 +87,7 @@ def test_what_is_not_there_returns_nobody(ask):
 def test_what_names_nothing_visible_is_refused_and_the_rest_is_answered(ask):
     *refused, italian = ask(
         *("asdfgh", "democracy", "how many people are there?", "a conniving woman", "an embezzler"),
-        *("une personne malveillante", "someone holding a grudge", "a person who is not running"),
+        *("un tipo de poco fiar", "someone holding a grudge", "a person who is not running"),
         "una donna con una giacca verde",
     )
     assert all("nothing visible" in answer.refusal and not who(answer) for answer in refused)
