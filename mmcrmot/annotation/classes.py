@@ -15,8 +15,8 @@ _DETECTED_AS = {
 
 def class_name(tracked: str, vocabulary: Vocabulary) -> str:
     """A detector's name for a class in the vocabulary's words: "Pedestrian" is "person"."""
-    first, *others = vocabulary.tokenize(tracked) or [None]
-    return first.value if first and first.role == "noun" and not others else tracked.lower()
+    tokens = vocabulary.tokenize(tracked)
+    return tokens[0].value if [token.role for token in tokens] == ["noun"] else tracked.lower()
 
 
 def is_object(mention: Mention) -> bool:

@@ -66,8 +66,8 @@ def main() -> None:
                 if not right:
                     print(f"wrong in {scene.name}, {len(answer.identities)} ids: {answer.text}")
     for title, values in scores.items():
-        right = sum(value >= 50 for value in values)
-        print(f"{title}: {right} of {len(values)} are right; CVRIDF1 {np.mean(values):.1f}")
+        count = sum(value >= 50 for value in values)
+        print(f"{title}: {count} of {len(values)} are right; CVRIDF1 {np.mean(values):.1f}")
     for title, outcomes in empty.items():
         print(f"{title}: {sum(outcomes.values())} of {len(outcomes)} return nobody")
 

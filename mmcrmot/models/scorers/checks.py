@@ -101,12 +101,13 @@ def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "pers
     only_gist = bool(affirmed) or (
         target is not None and bool(set(target.details) - set(subject.details))
     )
-    understood = bool(description.features or (target and (subject.colours or not only_gist)))
+    foreign = vocabulary.is_foreign(text)
+    painted = subject.colours and not foreign  # "a red car, parked"
+    understood = bool(description.features or (target and (painted or not only_gist)))
     read_as = canonical(subject, checked)
     if gist and not understood:
         read_as = f'{read_as}; like "{gist}"'
-    settled = of_person or vocabulary.is_foreign(text)
-    if target and not (settled or is_object(target) or target.noun == tracked):
+    if target and not (of_person or foreign or is_object(target) or target.noun == tracked):
         plain = (f"a {tracked}",) if tracked else (*_PLAIN, "a car")
         clauses.append(_stands_out(Mention(Kind.OTHER, target.noun).phrase, plain))
     elif gist and not understood and _is_rare_english(text, vocabulary):
@@ -138,14 +139,13 @@ def _with_subject(
         return description
     target = replace(target, details=tuple(word for word in target.details if word != "all"))
     # "A car in red" wears no clothes.
-    paint = {"kind": target.kind, "noun": target.noun}
-    features = tuple(
-        replace(m, alternatives=tuple(replace(o, **paint) for o in m.alternatives), **paint)
-        if m.noun == "clothes"
-        else m
-        for m in features
-    )
+    features = tuple(_said_of(target, m) if m.noun == "clothes" else m for m in features)
     return Description(target, features, unknown)
+
+
+def _said_of(owner: Mention, mention: Mention) -> Mention:
+    alternatives = tuple(_said_of(owner, option) for option in mention.alternatives)
+    return replace(mention, kind=owner.kind, noun=owner.noun, alternatives=alternatives)
 
 
 def _must_stand_out(mention: Mention, stock: bool, description: Description) -> bool:
