@@ -11,6 +11,7 @@ from mmcrmot.io.index import Index
 from mmcrmot.io.labels import read_labels
 from mmcrmot.structures import Detections, Labels, Tracks
 from mmcrmot.structures.scene import MAX_VIEWS
+from mmcrmot.structures.straightening import stored_rows
 from mmcrmot.terminal import short_errors
 
 
@@ -26,7 +27,7 @@ def count_matches(index: Index, labels: Labels) -> tuple[int, int, int]:
         np.isin(labels.tracks.frames * MAX_VIEWS + labels.tracks.views, looked_at)
     ]
     found = Detections.concat(each.detections for each in observations)
-    found = found[found.confident]
+    found = stored_rows(index.scene(), found[found.confident])
     boxes = drop_ignored(Tracks.build(found.views, found.frames, found.uids, found.boxes), labels)
     overlaps = find_overlaps(truth, boxes, MATCH_IOU)
     matches = best_matching(overlaps.true_rows, overlaps.predicted_rows, overlaps.iou)

@@ -16,7 +16,7 @@ from mmengine.utils import get_installed_path
 from mmcrmot.config import load_config
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.digests import files_digest, value_digest
-from mmcrmot.models.detectors.base import Detector, class_index
+from mmcrmot.models.detectors.base import Detector, checked_target, class_index
 from mmcrmot.models.runtime.memory import ShrinkingBatches
 from mmcrmot.models.weights import read_checkpoint, set_weights
 from mmcrmot.registry import MODELS
@@ -48,7 +48,7 @@ class MMDetDetector(Detector):
         in_mmdet = config.startswith("mmdet::")
         self.config_path = shipped / config.removeprefix("mmdet::") if in_mmdet else Path(config)
         self.checkpoint = checkpoint
-        self.target = target
+        self.target = checked_target(target)
         self.min_score = min_score
         self.confident_score = confident_score
         self._batches = ShrinkingBatches()
