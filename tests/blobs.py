@@ -2,9 +2,11 @@
 
 import cv2
 import numpy as np
+import toy
 
 from mmcrmot.models.runtime.torch_backend import TorchBackend
 from mmcrmot.registry import MODELS
+from mmcrmot.structures.boxes import box_iou
 
 INPUTS = []
 
@@ -41,3 +43,13 @@ class BlobBackend(TorchBackend):
             head, feet = (image[top + height * n // 8, left + width // 2].sum(1) for n in (1, 7))
             logits[0, head < feet + 30, 1] = 2
         return [logits, boxes[None] / (image.shape[1::-1] * 2)]
+
+
+def check_finds(detector, frame, people):
+    """Paint these boxes into the frame, and check that each is found once, and nothing else."""
+    for left, top, right, bottom in people:
+        frame.image[top:bottom, left:right] = toy.COLOURS["red"]
+    (found,) = detector.detect([frame])
+    assert len(found) == len(people)
+    for person in people:
+        assert box_iou(found.boxes, np.array(person)).max() > 0.85

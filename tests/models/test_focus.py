@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import toy
-from blobs import INPUTS
+from blobs import INPUTS, check_finds
 from tiny_hub import write_detr
 
 from mmcrmot.apis import CRMOTInferencer
@@ -32,12 +32,7 @@ def follow(settings, people_by_frame, backgrounds=None):
     detector = TransformersDetector(**settings)
     for number, people in enumerate(people_by_frame):
         image = np.full((576, 768, 3), backgrounds[number] if backgrounds else 128, np.uint8)
-        for left, top, right, bottom in people:
-            image[top:bottom, left:right] = toy.COLOURS["red"]
-        (found,) = detector.detect([Frame(0, number, image)])
-        assert len(found) == len(people)
-        for person in people:
-            assert box_iou(found.boxes, np.array(person)).max() > 0.85
+        check_finds(detector, Frame(0, number, image), people)
 
 
 def test_walkers_newcomers_and_standing_people_are_found_in_few_pixels(settings):

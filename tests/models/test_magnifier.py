@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-import toy
-from blobs import INPUTS
+from blobs import INPUTS, check_finds
 from tiny_hub import write_detr
 
 from mmcrmot.config import DEFAULT_CONFIG, load_config
@@ -32,12 +31,7 @@ def follow(detector, size, people_by_frame):
     """Check that each person is found once, and nothing else."""
     for number, people in enumerate(people_by_frame):
         image = np.full((size[1], size[0], 3), 128, np.uint8)
-        for left, top, right, bottom in people:
-            image[top:bottom, left:right] = toy.COLOURS["red"]
-        (found,) = detector.detect([Frame(0, number, image)])
-        assert len(found) == len(people)
-        for person in people:
-            assert box_iou(found.boxes, np.array(person)).max() > 0.85
+        check_finds(detector, Frame(0, number, image), people)
 
 
 def person(left, top, height=80):

@@ -44,7 +44,7 @@ def _find_turn(view: View, detector: Detector) -> int:
         left, right = (_evidence(detector.glance(turned(picture, turn))) for turn in (1, 3))
         evidence = np.array([_evidence(upright), left, inverted, right])
         totals += evidence
-        witnesses += evidence.any()
+        witnesses += bool(evidence.any())
         second, first = np.sort(totals)[-2:]
         if first - second >= _SETTLED_LEAD and witnesses >= _MIN_WITNESSES:
             break
