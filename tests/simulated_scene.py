@@ -8,7 +8,6 @@ import numpy as np
 
 from mmcrmot.structures import Detections, Observation, Scene, Step, Tracks, View
 from mmcrmot.structures.boxes import box_iou
-from mmcrmot.tracking.track_embeddings import MeanEmbeddings
 
 WIDTH, HEIGHT, FOCAL = 1280, 720, 1000
 
@@ -99,22 +98,17 @@ def film(shots, seed=0, hidden=lambda view, person, time: False):
     return Scene(tuple(views)), observations, Tracks.concat(truth)
 
 
-class Reid:
-    """A re-identification network for a film. A camera's bias outweighs who is in its crops."""
-
-    def __init__(self, shots, truth):
-        self.crowds, self.truth, self.calls = [crowd for crowd, _ in shots], truth, 0
-
-    def __call__(self, rows):
-        self.calls += 1
-        random = np.random.default_rng(0)
-        biases = random.normal(0, 3, (len(self.crowds), 32))
-        sums = np.zeros((rows.ids.max() + 1, 32))
-        for view, frame, box, track in zip(
-            rows.views, rows.frames, rows.boxes, rows.ids, strict=True
-        ):
-            there = self.truth[(self.truth.views == view) & (self.truth.frames == frame)]
-            person = there.ids[box_iou(there.boxes, box[None]).argmax()] - 1
-            sums[track] += self.crowds[view].clothes[person] + biases[view]
-        means = sums / np.bincount(rows.ids)[:, None] + random.normal(0, 0.5, sums.shape)
-        return [MeanEmbeddings(means, spread=32**-0.5)]
+def crop_features(shots, truth, rows):
+    """A scorer's features of one crop of each id. A camera's bias outweighs who is in it."""
+    random, features = np.random.default_rng(0), []
+    biases = random.normal(0, 3, (len(shots), 93))
+    ids, firsts = np.unique(rows.ids, return_index=True)
+    for view, frame, box in zip(
+        *(c[firsts] for c in (rows.views, rows.frames, rows.boxes)), strict=True
+    ):
+        there = truth[(truth.views == view) & (truth.frames == frame)]
+        clothes = shots[view][0].clothes[there.ids[box_iou(there.boxes, box[None]).argmax()] - 1]
+        own = np.random.default_rng(clothes.view(np.uint64)).normal(size=93)
+        features.append(own + biases[view] + random.normal(0, 0.5, 93))
+    parts, gradients = np.split(np.array(features), [83], axis=1)  # sizes with the real spreads
+    return {"ids": ids, "parts": parts, "gradients": gradients}

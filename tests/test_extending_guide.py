@@ -10,7 +10,7 @@ from tiny_crtracker import write_scene
 from tiny_hub import write_siglip
 
 from mmcrmot.cli.main import main
-from mmcrmot.io.index import Index
+from mmcrmot.index.store import Index
 from mmcrmot.models.weights import read_checkpoint
 
 ROOT = Path(__file__).parents[1]

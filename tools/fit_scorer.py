@@ -20,7 +20,8 @@ from mmcrmot.errors import InputError
 from mmcrmot.evaluation import score_scene
 from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.scenes import drop_ignored
-from mmcrmot.io.index import Index
+from mmcrmot.index.migration import readable
+from mmcrmot.index.store import Index
 from mmcrmot.io.labels import read_labels
 from mmcrmot.models.scorers.attribute_scorer import AttributeScorer
 from mmcrmot.models.scorers.calibration import (
@@ -65,7 +66,7 @@ def labels_with(scene: Path, sentences: Path) -> Labels:
 
 
 def load_case(name: str, labels: Labels, index: Index, scorer: AttributeScorer) -> Case:
-    tracks, evidence = Tracks(**index.require("tracks")), index.require("evidence")
+    tracks, evidence = index.tracks().loaded(), index.evidence()
     if not len(tracks):
         raise InputError(f"nobody was tracked in {name}; leave that scene out")
     ids = np.unique(evidence["ids"])
@@ -135,14 +136,16 @@ def load_cases(root: Path, results: Path, sentences: Path | None) -> list[Case]:
         labels, name = scene.labels, scene.name
         if sentences:
             labels = labels_with(root / name, sentences / f"{name}.json")
-        index = Index(results / name / "index")
+        index = readable(Index(results / name / "index"))
         cases.append(load_case(name, labels, index, scorer_of(results)))
     return cases
 
 
 @cache
 def scorer_of(results: Path) -> AttributeScorer:
-    return model_of_recipe(Index(min(results.glob("*/index"))).manifest()["recipe"]).scorer
+    return model_of_recipe(
+        readable(Index(min(results.glob("*/index")))).manifest()["recipe"]
+    ).scorer
 
 
 def main() -> None:

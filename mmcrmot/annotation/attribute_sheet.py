@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from mmcrmot.annotation.scheme import Facts, Scheme, Value, as_cells
 from mmcrmot.errors import InputWarning
 from mmcrmot.io.sheets import Row, read_sheet, sheet_text
 from mmcrmot.structures import Tracks
-from mmcrmot.structures.boxes import intersection_areas
+from mmcrmot.structures.identity_map import DROPPED, IdentityMap
 from mmcrmot.structures.tracks import group_rows
 
 MODEL_LABELLED = "model-labelled"
@@ -123,33 +124,29 @@ def _merges(entries: list[_Entry]) -> dict[int, _Entry]:
 
 
 def _correct(tracks: Tracks, entries: list[_Entry], merged: dict[int, _Entry]) -> Tracks:
-    """Drop and rename boxes. Rows choose them by the ids that the tracks came with."""
-    rows_of = dict(group_rows(tracks.ids))
-    ids, kept = tracks.ids.copy(), np.ones(len(tracks), bool)
-    renamed_by = np.zeros(len(tracks), np.int64)  # the sheet's row
-    for identity, entry in merged.items():
-        ids[rows_of.get(identity, _NO_ROWS)] = entry.person
-        renamed_by[rows_of.get(identity, _NO_ROWS)] = entry.row.number
-    for entry in entries:
-        if entry.drop or (entry.ranged and entry.same_as is not None):
-            rows = entry.within(tracks, rows_of.get(entry.identity, _NO_ROWS))
-            if not len(rows):
-                raise entry.row.error(f"id {entry.identity} has no box in that view and range")
-            kept[rows] &= not entry.drop
-            ids[rows] = merged.get(entry.person, entry).person
-            renamed_by[rows] = entry.row.number
-    # Where a merge leaves one person two boxes, their own comes first and stays.
-    order = np.lexsort((renamed_by, ids, tracks.frames, tracks.views))
-    order = order[kept[order]]
-    renamed, renamed_by = replace(tracks, ids=ids)[order], renamed_by[order]
-    keys = np.c_[renamed.views, renamed.frames, renamed.ids]
-    repeats = np.flatnonzero((keys[1:] == keys[:-1]).all(1)) + 1
-    for at in repeats[intersection_areas(renamed.boxes[repeats], renamed.boxes[repeats - 1]) == 0]:
-        raise Row(entries[0].row.path, renamed_by[at], {}).error(
-            f"id {renamed.ids[at]} would be in two places in frame {renamed.frames[at]} of view "
-            f"{renamed.views[at] + 1}; limit same_as to a range, or drop those frames"
+    """Drop and rename tracklets. Rows choose them by the ids that the tracks came with."""
+    identities = IdentityMap(tracks.tracklets())
+    partial = [e for e in entries if e.drop or (e.ranged and e.same_as is not None)]
+    for entry, view in product(partial, np.unique(tracks.views).tolist()):
+        for frame in {entry.first, None if entry.last is None else entry.last + 1} - {None}:
+            identities.cut(view, frame)
+    own = identities.tracklets
+    starts = Tracks.build(own.views, own.firsts, own.ids, np.zeros((len(own), 4)))
+    renamed_by: dict[int, _Entry] = {}
+    for entry in [*merged.values(), *sorted(partial, key=lambda entry: entry.drop)]:
+        rows = entry.within(starts, np.flatnonzero(own.ids == entry.identity))
+        if not len(rows) and entry in partial:
+            raise entry.row.error(f"id {entry.identity} has no box in that view and range")
+        person = merged.get(entry.person, entry).person
+        identities.ids[rows] = DROPPED if entry.drop else person
+        renamed_by |= dict.fromkeys(rows.tolist(), entry)
+    if len(clash := identities.conflicts(tracks)):
+        row = identities.rows_of(clash)[0]
+        raise renamed_by[row].row.error(
+            f"id {identities.ids[row]} would be in two places in frame {clash.frames[0]} of view "
+            f"{clash.views[0] + 1}; limit same_as to a range, or drop those frames"
         )
-    return renamed[np.delete(np.arange(len(renamed)), repeats)]
+    return identities.apply(tracks).sorted()
 
 
 def _describe(

@@ -13,6 +13,7 @@ from mmcrmot.annotation.paraphrases import LanguageModel, paraphrases_text
 from mmcrmot.annotation.statistics import plot_statistics, scene_statistics
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.errors import InputError
+from mmcrmot.index.manifest import video_problem
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.labels import read_json
 from mmcrmot.io.sheets import FORMAT_VERSION
@@ -48,8 +49,8 @@ def export_scene(work: Workspace, out: Path, layout: str, name: str, split: str)
         raise InputError(f"{work.descriptions} holds no description")
     queries = [work.matcher.query(text, facts) for text, _, facts in sentences]
     originals = {text: original for text, original, _ in sentences if text != original}
-    scene = work.scene()
-    if problem := work.index.video_problem(scene):
+    scene, digests, _ = work.tracked_scene()
+    if problem := video_problem(scene, digests):
         raise InputError(f"the export needs the videos, but {problem}")
     export = Export(name, split, scene, work.matcher.annotation.tracks, queries, originals)
 

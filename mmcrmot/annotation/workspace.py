@@ -2,8 +2,6 @@
 
 import json
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -13,8 +11,8 @@ from mmcrmot.annotation.meaning import MeaningCheck
 from mmcrmot.annotation.paraphrases import read_paraphrases
 from mmcrmot.annotation.scheme import Facts, Scheme
 from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.index.format_1 import load_tracked_scene, save_tracked_scene
 from mmcrmot.io.atomic import atomic_path
-from mmcrmot.io.index import DamagedIndexError, Index
 from mmcrmot.io.labels import read_json, sentence_key
 from mmcrmot.io.receipts import Receipts
 from mmcrmot.io.sheets import FORMAT_VERSION, Row, check_version
@@ -33,9 +31,9 @@ class Workspace:
         self.attributes = root / "attributes.csv"
         self.descriptions = root / "descriptions.csv"
         self.paraphrases = root / "paraphrases.csv"
-        self.index = Index(root / "mmcrmot-data")
-        self.replies = self.index.folder / "replies"
-        self._receipts = Receipts(self.index.folder / "written")
+        self.data = root / "mmcrmot-data"
+        self.replies = self.data / "replies"
+        self._receipts = Receipts(self.data / "written")
 
     def check_unedited(self, *paths: Path) -> None:
         for path in paths:
@@ -52,8 +50,7 @@ class Workspace:
             self._receipts.add(partial)
 
     def start(self, scene: Scene, digests: list[str], tracks: Tracks) -> None:
-        self.index.start(scene, digests, {"tracks": "annotated"}, {})
-        self.index.save("tracks", tracks.columns())
+        save_tracked_scene(self.data, scene, digests, tracks)
 
     def write_vocabulary(self, settings: dict) -> None:
         content = {"format_version": FORMAT_VERSION} | settings
@@ -70,24 +67,16 @@ class Workspace:
     @cached_property
     def matcher(self) -> Matcher:
         path = self._made(self.attributes, "attributes")
-        with self._reading_index():
-            tracks = Tracks(**self.index.require("tracks"))
-        return Matcher(read_attributes(path, self.scheme, tracks))
+        return Matcher(read_attributes(path, self.scheme, self.tracked_scene()[2]))
 
-    def scene(self) -> Scene:
-        with self._reading_index():
-            return self.index.scene()
-
-    @contextmanager
-    def _reading_index(self) -> Iterator[None]:
-        try:
-            with self.index.reading():
-                yield
-        except DamagedIndexError as error:  # its advice is for the output of `track`
+    def tracked_scene(self) -> tuple[Scene, list[str], Tracks]:
+        """The scene, its views' digests, and its tracks before any correction."""
+        if not (found := load_tracked_scene(self.data)):
             raise InputError(
-                f"{self.index.folder} holds the tracks, and is missing or damaged; set your edited "
+                f"{self.data} holds the tracks, and is missing or damaged; set your edited "
                 "sheets aside, and run mmcrmot annotate attributes again"
-            ) from error
+            )
+        return found
 
     def described(self) -> list[tuple[Row, Facts]]:
         return read_descriptions(self._made(self.descriptions, "descriptions"), self.scheme)

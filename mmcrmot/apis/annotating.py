@@ -15,25 +15,28 @@ from mmcrmot.annotation.proposals import propose
 from mmcrmot.annotation.scheme import Facts, Scheme
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.config import load_config
-from mmcrmot.engine.crops import best_crops
 from mmcrmot.engine.devices import choose_device
-from mmcrmot.engine.reporting import find_thumbnails
 from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.index.manifest import view_digest
+from mmcrmot.index.migration import readable
+from mmcrmot.index.results_folder import ResultsFolder
+from mmcrmot.index.store import DamagedIndexError, Index
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.index import DamagedIndexError, Index, view_digest
 from mmcrmot.io.labels import read_truth
-from mmcrmot.io.results import ResultsFolder
 from mmcrmot.io.thumbnails import ThumbnailStore
 from mmcrmot.io.video_index import index_video
 from mmcrmot.io.views import open_scene
 from mmcrmot.models.hub import without_pins
 from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.models.scorers.base import Evidence, Scorer
-from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
 from mmcrmot.paths import config_dir
+from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
+from mmcrmot.pipeline.crops import best_crops
+from mmcrmot.pipeline.reporting import find_thumbnails, indexed_thumbnails
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Scene, Tracks
 from mmcrmot.structures.boxes import box_areas
+from mmcrmot.structures.table import joined_columns
 from mmcrmot.tracking.identity_selector import identity_means
 from mmcrmot.visualization.report import render_report
 
@@ -64,9 +67,10 @@ class TrackedScene:
             if found.digests != [view["digest"] for view in views]:
                 raise InputError(f"the videos of {folder} have changed, or had another --fps")
             return found
-        scene, digests = run.index.scene(), run.index.view_digests()
-        with run.index.reading():
-            problem = run.index.video_problem(scene)
+        index = readable(run.index)
+        scene, digests = index.scene(), index.view_digests()
+        with index.reading():
+            problem = index.video_problem(scene)
         if problem:
             raise InputError(f"a dataset needs the videos, but {problem}")
         for view in scene.views:
@@ -79,11 +83,11 @@ class TrackedScene:
                     f"{view.source}; annotate what mmcrmot track makes of the whole videos"
                 )
         tracks = _read_tracks(folder / "tracks", scene)
-        with suppress(DamagedIndexError), run.index.reading():
-            indexed = Tracks(**run.index.require("tracks"))
+        with suppress(DamagedIndexError), index.reading():
+            indexed = index.tracks().loaded()
             first, second = (np.c_[t.views, t.frames, t.ids, t.boxes] for t in (tracks, indexed))
             if first.shape == second.shape and np.abs(first - second).max() < 0.1:
-                return cls(scene, digests, indexed, run.index)
+                return cls(scene, digests, indexed, index)
         return cls(scene, digests, tracks)
 
 
@@ -113,7 +117,7 @@ def propose_attributes(
     lender = tracked.index
     stored = lender and _stored_evidence(lender, scorer, scorer_settings)
     with torch.no_grad(), lender.reading() if lender and stored else nullcontext():
-        store = ThumbnailStore(work.index.folder, tracked.digests, tracks)
+        store = ThumbnailStore(work.data, tracked.digests, tracks)
         evidence = stored or _encode(scorer, scene, tracks, store)
 
         def judge(sentences: Sequence[str]) -> np.ndarray:
@@ -125,9 +129,8 @@ def propose_attributes(
         proposals |= zip(judged, propose(scheme, judge, len(judged), confidence), strict=True)
 
     # The run's folder may be a stranger's, so what it lacks is made in the workspace.
-    lent = lender and ThumbnailStore(lender.folder, tracked.digests, tracks)
-    thumbnails = (lent and lent.path.is_file() and lent.read(ids)) or find_thumbnails(
-        work.index.folder, scene, tracked.digests, tracks, ids
+    thumbnails = (lender and indexed_thumbnails(lender, ids)) or find_thumbnails(
+        work.data, scene, tracked.digests, tracks, ids
     )
     work.check_unedited(work.attributes)
     work.start(scene, tracked.digests, tracks)
@@ -172,13 +175,16 @@ def _stored_evidence(index: Index, scorer: Scorer, settings: dict) -> Evidence |
     with index.reading():
         its_settings = index.manifest()["recipe"]["model"]["scorer"]
     same = value_digest(without_pins(its_settings)) == value_digest(without_pins(settings))
-    return index.load("evidence") if same and index.key("scorer") == scorer.fingerprint() else None
+    with suppress(DamagedIndexError), index.reading():
+        if same and index.key("scorer") == scorer.fingerprint():
+            return index.evidence()
+    return None
 
 
 def _encode(scorer: Scorer, scene: Scene, tracks: Tracks, store: ThumbnailStore) -> Evidence:
-    def cuts() -> Iterator[Cut]:
+    def cuts() -> Iterator[Crop]:
         for row, crop in best_crops(scene, tracks, store, scorer.crop):
             own = tracks[[row]]
-            yield Cut(crop, Detections.build(own.views, own.frames, own.boxes, uids=row), *own.ids)
+            yield Crop(crop, Detections.build(own.views, own.frames, own.boxes, uids=row), *own.ids)
 
-    return joined_evidence(describe(scorer, cuts()))
+    return joined_columns(encode_crops(scorer, cuts()))

@@ -1,25 +1,22 @@
 """Videos and sentences in, tracks out."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mmcrmot.apis.querying import query_folder
+from mmcrmot.apis.open_folder import open_folder
 from mmcrmot.config import DEFAULT_CONFIG, load_config
 from mmcrmot.engine.building import build_model, recipe_of
 from mmcrmot.engine.devices import choose_device
-from mmcrmot.engine.publishing import publish_tracked
-from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.index import view_digest
-from mmcrmot.io.results import ResultsFolder
+from mmcrmot.errors import InputError
+from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.io.sentences import check_sentences
 from mmcrmot.io.views import open_scene
 from mmcrmot.models.runtime.memory import reporting_full_memory
+from mmcrmot.pipeline.publishing import track_into, warn_of_views
 from mmcrmot.structures import Cutoff, Scene, SceneResult
 from mmcrmot.structures.data_sample import SceneSample
-from mmcrmot.structures.view_links import view_notes
 
 PathLike = str | Path
 _TRACKING_KEYS = ("model", "custom_imports")
@@ -57,7 +54,6 @@ class CRMOTInferencer:
         self.model = build_model(self.config.model, weights).to(chosen_device)
         self._recipe = recipe_of(self.config, weights)
 
-    @reporting_full_memory()
     def __call__(
         self,
         views: Sequence[PathLike] | PathLike | Scene,
@@ -77,26 +73,29 @@ class CRMOTInferencer:
             video: whether `out_dir` gets mosaic videos.
             rate: the true frame rate of each view, or of all; it re-times a video.
         """
+        return self.run(views, texts, out_dir, fps, video, rate).loaded()
+
+    @reporting_full_memory()
+    def run(
+        self,
+        views: Sequence[PathLike] | PathLike | Scene,
+        texts: Sequence[str] | str | None = (),
+        out_dir: PathLike | None = None,
+        fps: float | None = None,
+        video: bool = True,
+        rate: Sequence[float] | float | None = None,
+    ) -> SceneResult:
+        """As a call, but rows stay in `out_dir` until they are read: for long recordings."""
         sentences = check_sentences(texts)
         scene = views if isinstance(views, Scene) else open_scene(_sources(views), fps, rate)
         sample = SceneSample(scene=scene, texts=sentences, recipe=self._recipe)
         if out_dir is None:
-            result = self._predict(sample)
-        else:
-            folder = ResultsFolder(Path(out_dir).expanduser())
-            with folder.claim():
-                folder.check_videos([view_digest(view) for view in scene.views])
-                sample.index_dir = folder.index.folder
-                self._predict(sample)
-                result = publish_tracked(folder, self.model, sample, video)
-        _warn_of_views(result, scene)
-        return result
-
-    def _predict(self, sample: SceneSample) -> SceneResult:
-        return self.model.test_step({"inputs": [None], "data_samples": [sample]})[0].result
+            result = self.model.test_step({"inputs": [None], "data_samples": [sample]})[0].result
+            warn_of_views(result, scene)
+            return result
+        return track_into(ResultsFolder(Path(out_dir).expanduser()), self.model, sample, video)
 
     @staticmethod
-    @reporting_full_memory()
     def query(
         out_dir: PathLike,
         texts: Sequence[str] | str | None = (),
@@ -117,16 +116,8 @@ class CRMOTInferencer:
             remove: sentences to take out of the folder.
             trust: whether modules and models that the folder names may be imported and downloaded.
         """
-        folder = ResultsFolder(Path(out_dir).expanduser())
-        question = check_sentences(texts), Cutoff(threshold, top), check_sentences(remove)
-        result = query_folder(folder, *question, video, choose_device(device), trust)
-        _warn_of_views(result, folder.index.scene())
-        return result
-
-
-def _warn_of_views(result: SceneResult, scene: Scene) -> None:
-    for note in view_notes(result, len(scene.views)):
-        warnings.warn(note, InputWarning, stacklevel=3)
+        with open_folder(out_dir, device, trust) as folder:
+            return folder.query(texts, Cutoff(threshold, top), remove, video).loaded()
 
 
 def _sources(given: Sequence[PathLike] | PathLike) -> list[str]:

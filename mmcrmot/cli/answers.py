@@ -2,7 +2,9 @@
 
 import argparse
 import gc
-from functools import cache
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,23 +12,32 @@ from mmcrmot.io.sentences import check_sentences, read_sentences
 from mmcrmot.terminal import printable
 
 if TYPE_CHECKING:
-    from mmcrmot.apis import CRMOTInferencer
-    from mmcrmot.structures import Answer, SceneResult
+    from mmcrmot.structures import Answer, SceneResult, Span
 
-_MAX_LISTED = 12
+_MAX_LISTED, _MAX_SPANS = 12, 4
 
 
-@cache
-def inferencer_class() -> type[CRMOTInferencer]:
+@contextmanager
+def quick_imports() -> Iterator[None]:
     """Importing PyTorch makes many objects that last as long as the command. Searching them for
     garbage, while importing and again at exit, would take over a second."""
+    is_first = "torch" not in sys.modules
     gc.disable()
     try:
-        from mmcrmot.apis import CRMOTInferencer
+        yield
     finally:
-        gc.freeze()
+        if is_first:
+            gc.freeze()
         gc.enable()
-    return CRMOTInferencer
+
+
+def add_folder_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--trust",
+        action="store_true",
+        help="import the modules and download the models that the folder names",
+    )
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
 
 
 def add_sentence_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,8 +61,8 @@ def given_sentences(args: argparse.Namespace) -> list[str]:
 
 
 def print_answers(result: SceneResult, out_dir: Path) -> None:
-    from mmcrmot.io.owned_folder import MOSAIC, REPORT
-    from mmcrmot.io.results import ResultsFolder
+    from mmcrmot.index.owned_folder import MOSAIC, REPORT
+    from mmcrmot.index.results_folder import ResultsFolder
 
     results = ResultsFolder(out_dir)
     saved = {entry["text"]: entry for entry in results.summary().get("queries", [])}
@@ -59,12 +70,16 @@ def print_answers(result: SceneResult, out_dir: Path) -> None:
     def location(folder: Path) -> Path:
         return folder / MOSAIC if (folder / MOSAIC).exists() else folder
 
-    count = len(set(result.tracks.ids.tolist()))
+    count = len(set(result.tracks.tracklets().ids.tolist()))
     rows = [("Everyone", f"{count} tracked", [str(location(out_dir / "tracks"))])]
     for answer in result.answers:
         details = [
             f"read as: {answer.read_as or 'nothing'}",
             f"unchecked: {', '.join(answer.unchecked) or 'nothing'}",
+        ]
+        details += [
+            f"id {identity}: {_when(answer.spans.get(identity, []))}"
+            for identity in list(answer.identities)[:_MAX_LISTED]
         ]
         stored = saved.get(answer.text, {}).get("identities")
         if stored is not None and [item["id"] for item in stored] == list(answer.identities):
@@ -82,6 +97,17 @@ def _who(answer: Answer) -> str:
     if answer.identities:
         return _listed(answer.identities)
     return "nobody matches" + f"; nearest: {_listed(answer.near_misses)}" * bool(answer.near_misses)
+
+
+def _when(spans: list[Span]) -> str:
+    from mmcrmot.structures.tracklets import clock
+
+    views = []
+    for view in sorted({span.view for span in spans}):
+        times = [f"{clock(span.start)}-{clock(span.end)}" for span in spans if span.view == view]
+        more = f" and {len(times) - _MAX_SPANS} more" * (len(times) > _MAX_SPANS)
+        views.append(f"view {view + 1} {', '.join(times[:_MAX_SPANS])}{more}")
+    return "; ".join(views)
 
 
 def _listed(scores: dict[int, float]) -> str:

@@ -11,7 +11,7 @@ from mmcrmot import __version__
 from mmcrmot.terminal import printable, short_errors
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`.
-COMMANDS = ("demo", "track", "query", "eval", "annotate")
+COMMANDS = ("demo", "track", "query", "edit", "eval", "annotate")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from mmcrmot.cli.answers import (
+    add_folder_arguments,
     add_sentence_arguments,
     given_sentences,
-    inferencer_class,
     print_answers,
+    quick_imports,
 )
 from mmcrmot.errors import InputError
 
@@ -26,12 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SENTENCE",
         help="take a sentence and its answer out of the folder; repeatable",
     )
-    parser.add_argument(
-        "--trust",
-        action="store_true",
-        help="import the modules and download the models that the folder names",
-    )
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
+    add_folder_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -40,9 +36,12 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give a sentence with --text or --text-file")
 
     from mmcrmot.progress import show_progress
+    from mmcrmot.structures import Cutoff
 
-    options = {name: getattr(args, name) for name in ("threshold", "top", "remove", "trust")}
-    with show_progress():
-        query = inferencer_class().query
-        result = query(args.folder, texts, not args.no_video, args.device, **options)
+    with quick_imports():
+        from mmcrmot.apis.open_folder import open_folder
+
+    cutoff = Cutoff(args.threshold, args.top)
+    with show_progress(), open_folder(args.folder, args.device, args.trust) as folder:
+        result = folder.query(texts, cutoff, args.remove, not args.no_video)
     print_answers(result, args.folder)

@@ -6,8 +6,8 @@ from pathlib import Path
 from mmcrmot.cli.answers import (
     add_sentence_arguments,
     given_sentences,
-    inferencer_class,
     print_answers,
+    quick_imports,
 )
 from mmcrmot.errors import InputError
 
@@ -56,7 +56,10 @@ def run(args: argparse.Namespace) -> None:
     from mmcrmot.config import DEFAULT_CONFIG
     from mmcrmot.progress import show_progress
 
-    inferencer = inferencer_class()(
+    with quick_imports():
+        from mmcrmot.apis import CRMOTInferencer
+
+    inferencer = CRMOTInferencer(
         args.config or DEFAULT_CONFIG,
         args.checkpoint,
         args.device,
@@ -64,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
         args.detections,
     )
     with show_progress():
-        result = inferencer(scene, texts, args.out, video=not args.no_video)
+        result = inferencer.run(scene, texts, args.out, video=not args.no_video)
     print_answers(result, args.out)
 
 

@@ -19,10 +19,10 @@ from mmcrmot.comparison.methods import Method, is_online
 from mmcrmot.datasets.base import LabelledScene
 from mmcrmot.engine.building import build_model, recipe_of
 from mmcrmot.errors import InputError
+from mmcrmot.index.manifest import view_digest
+from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.io.atomic import write_text
-from mmcrmot.io.index import view_digest
 from mmcrmot.io.labels import read_json
-from mmcrmot.io.results import ResultsFolder
 from mmcrmot.progress import show_progress
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.terminal import short_errors

@@ -21,10 +21,10 @@ from mmcrmot.evaluation.cross_view import check_protocol
 from mmcrmot.evaluation.hota import HotaScore, scene_hota
 from mmcrmot.evaluation.runs import read_run
 from mmcrmot.evaluation.scenes import score_scene
+from mmcrmot.index.manifest import view_digest
+from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.io.digests import files_digest, value_digest
-from mmcrmot.io.index import view_digest
 from mmcrmot.io.labels import sentence_key
-from mmcrmot.io.results import ResultsFolder
 from mmcrmot.models.stage import Stage
 from mmcrmot.terminal import printable
 

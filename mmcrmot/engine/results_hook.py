@@ -7,9 +7,8 @@ from typing import Any
 
 from mmengine.hooks import Hook
 
-from mmcrmot.engine.publishing import publish_tracked
-from mmcrmot.io.index import view_digest
-from mmcrmot.io.results import ResultsFolder
+from mmcrmot.index.results_folder import ResultsFolder
+from mmcrmot.pipeline.publishing import prepare_sample, publish_tracked
 from mmcrmot.registry import HOOKS
 from mmcrmot.structures.data_sample import SceneSample
 
@@ -37,8 +36,7 @@ class ResultsHook(Hook):
         for sample in data_batch["data_samples"]:
             folder = ResultsFolder(self.out_dir / sample.name)
             self.claims.enter_context(folder.claim())
-            folder.check_videos([view_digest(view) for view in sample.scene.views])
-            sample.index_dir = folder.index.folder
+            prepare_sample(folder, sample)
             sample.recipe = self.recipe
 
     def after_test_iter(

@@ -9,7 +9,8 @@ from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.predictions import PredictionReader
 from mmcrmot.evaluation.runs import read_run
 from mmcrmot.evaluation.scenes import SceneScore, merge_scenes, score_scene
-from mmcrmot.io.index import Index
+from mmcrmot.index.migration import stored_scene
+from mmcrmot.index.store import Index
 from mmcrmot.io.labels import has_labels, read_labels, read_truth, sentence_key
 from mmcrmot.io.mot import view_files
 from mmcrmot.structures import Answer, Labels, Query, SceneResult
@@ -125,4 +126,4 @@ def _score_run(
     if not (index := Index(run / "index")).exists():
         return score_scene(result, labels, protocol, name=name)
     with index.reading():  # its times are first used here
-        return score_scene(result, labels, protocol, index.scene(), name)
+        return score_scene(result, labels, protocol, stored_scene(index), name)

@@ -90,16 +90,17 @@ def read_detections(
     return Detections.build(view, rows.frames, rows.boxes, rows.scores, confident)
 
 
-def write_tracks(path: str | Path, tracks: Tracks) -> None:
+def write_tracks(path: str | Path, tracks: Tracks, view: int | None = None) -> None:
     """Write one view's tracks, ordered by frame and id. The file appears whole or not at all."""
-    if (tracks.views != tracks.views[:1]).any():
+    if view is None and (tracks.views != tracks.views[:1]).any():
         raise ValueError("a track file holds one view; pass tracks.in_view(view)")
-    order = np.lexsort((tracks.ids, tracks.frames))
     with atomic_path(Path(path)) as partial, partial.open("w", newline="\n") as file:
-        for start in range(0, len(order), _ROWS_PER_WRITE):
-            part = tracks[order[start : start + _ROWS_PER_WRITE]]
-            cells = np.column_stack([part.frames, part.ids, xyxy_to_xywh(part.boxes), part.scores])
-            file.write(_ROW * len(part) % tuple(cells.ravel().tolist()))
+        for window in tracks.parts():
+            own = (window if view is None else window.in_view(view)).sorted()
+            for start in range(0, len(own), _ROWS_PER_WRITE):
+                rows = own[start : start + _ROWS_PER_WRITE]
+                cells = np.c_[rows.frames, rows.ids, xyxy_to_xywh(rows.boxes), rows.scores]
+                file.write(_ROW * len(rows) % tuple(cells.ravel().tolist()))
 
 
 def view_files(folder: str | Path) -> dict[int, Path]:

@@ -52,7 +52,7 @@ class ThumbnailStore:
         """The file is replaced once the block has succeeded."""
 
         def add(identity: int, view: int, frame: int, crop: np.ndarray) -> None:
-            row = int(identity), int(view), int(frame), _as_jpeg(crop)
+            row = int(identity), int(view), int(frame), as_jpeg(crop)
             database.execute("INSERT INTO pictures VALUES (?, ?, ?, ?)", row)
 
         try:
@@ -86,7 +86,7 @@ def _reads_tables_only(action: int, *about: str | None) -> int:
     return sqlite3.SQLITE_OK if plain else sqlite3.SQLITE_DENY
 
 
-def _as_jpeg(crop: np.ndarray) -> bytes:
+def as_jpeg(crop: np.ndarray) -> bytes:
     image, file = Image.fromarray(crop), io.BytesIO()
     image.thumbnail(_MAX_SIZE)
     image.save(file, "JPEG", quality=80, optimize=True)

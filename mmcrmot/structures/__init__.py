@@ -4,6 +4,7 @@ from mmcrmot.structures.cutoff import Cutoff
 from mmcrmot.structures.detections import Detections, Observation
 from mmcrmot.structures.results import Answer, Labels, Query, SceneResult, Understanding
 from mmcrmot.structures.scene import Frame, Scene, Step, View
+from mmcrmot.structures.tracklets import Span, Tracklets
 from mmcrmot.structures.tracks import Tracks
 
 __all__ = [
@@ -16,7 +17,9 @@ __all__ = [
     "Query",
     "Scene",
     "SceneResult",
+    "Span",
     "Step",
+    "Tracklets",
     "Tracks",
     "Understanding",
     "View",

@@ -1,21 +1,20 @@
 """What the detector and embedder found."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mmcrmot.errors import InputError
 from mmcrmot.structures.scene import Step
+from mmcrmot.structures.table import Table
 
 _COLUMNS = ("views", "frames", "boxes", "scores", "confident", "uids")
 _EMBEDDING = "embedding."
 
 
 @dataclass(frozen=True, eq=False)
-class Detections:
+class Detections(Table):
     """One row per detected box.
 
     Attributes:
@@ -25,8 +24,8 @@ class Detections:
         scores: (N,) the detector's confidence.
         confident: (N,) whether the box is sure enough to start a track. The detector decides,
             because every detector's scores have their own scale.
-        uids: (N,) the detection's number in its scene, in order of observation. The model fills
-            this in; detectors leave it at -1.
+        uids: (N,) names the detection by its view, frame and rank. The model fills this in;
+            detectors leave it at -1.
         embeddings: (N, D) float32 unit vectors by name.
     """
 
@@ -66,13 +65,8 @@ class Detections:
         )
 
     @classmethod
-    def concat(cls, parts: Iterable[Detections]) -> Detections:
-        filled = [part.columns() for part in parts if len(part)]
-        if not filled:
-            return cls.build([], [], [])
-        return cls.from_columns(
-            {name: np.concatenate([part[name] for part in filled]) for name in filled[0]}
-        )
+    def empty(cls) -> Detections:
+        return cls.build([], [], [])
 
     @classmethod
     def from_columns(cls, columns: dict[str, np.ndarray]) -> Detections:
@@ -97,13 +91,6 @@ class Detections:
                 f"{sorted(self.embeddings) or 'none'}"
             )
         return self.embeddings[name]
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def __getitem__(self, rows: Any) -> Detections:
-        """The rows chosen by a mask, an array of positions or a slice."""
-        return self.from_columns({name: values[rows] for name, values in self.columns().items()})
 
     def in_view(self, view: int) -> Detections:
         return self[self.views == view]

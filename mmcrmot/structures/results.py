@@ -1,7 +1,8 @@
 """What a model returns for a scene, and what it should have returned."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from mmcrmot.structures.tracklets import Span
 from mmcrmot.structures.tracks import Tracks
 
 
@@ -36,6 +37,7 @@ class Answer:
         read_as: what was understood; the same string for sentences that are read alike.
         unchecked: the sentence's words that nothing checks.
         refusal: why nobody is returned, if the sentence itself is the cause.
+        spans: when and where each returned id is seen, in order of time.
     """
 
     text: str
@@ -46,6 +48,7 @@ class Answer:
     read_as: str = ""
     unchecked: tuple[str, ...] = ()
     refusal: str | None = None
+    spans: dict[int, list[Span]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,11 @@ class SceneResult:
     tracks: Tracks
     answers: list[Answer]
     turns: dict[int, int] = field(default_factory=dict)
+
+    def loaded(self) -> SceneResult:
+        """With all rows in memory, where they outlast their index."""
+        answers = [replace(answer, tracks=answer.tracks.loaded()) for answer in self.answers]
+        return replace(self, tracks=self.tracks.loaded(), answers=answers)
 
 
 @dataclass(frozen=True, eq=False)

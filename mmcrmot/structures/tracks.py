@@ -1,11 +1,14 @@
 """Tracks as columns."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from mmcrmot.structures.table import Table
+from mmcrmot.structures.tracklets import Tracklets
 
 NO_SOURCE = -1
 
@@ -18,7 +21,7 @@ def group_rows(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
+class Tracks(Table):
     """One row per box of a person in a frame of a view.
 
     Attributes:
@@ -66,20 +69,27 @@ class Tracks:
     def empty(cls) -> Tracks:
         return cls.build([], [], [], [])
 
-    @classmethod
-    def concat(cls, parts: Iterable[Tracks]) -> Tracks:
-        columns = [part.columns().values() for part in (cls.empty(), *parts)]
-        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+    @property
+    def detected(self) -> np.ndarray:
+        """(N,) whether each row has a detection behind it, rather than being interpolated."""
+        return self.sources != NO_SOURCE
 
-    def columns(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def parts(self) -> Iterator[Tracks]:
+        """The rows in windows of time. Tracks that are in memory have only one."""
+        yield self
 
-    def __len__(self) -> int:
-        return len(self.ids)
+    def loaded(self) -> Tracks:
+        """The rows in memory, where they outlast their index."""
+        return self
 
-    def __getitem__(self, rows: Any) -> Tracks:
-        """The rows chosen by a mask, an array of positions or a slice."""
-        return Tracks(*(column[rows] for column in self.columns().values()))
+    def tracklets(self) -> Tracklets:
+        return Tracklets(self.views, self.ids, self.frames, self.frames).joined()
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for column in self.columns().values():
+            digest.update(column.tobytes())
+        return digest.hexdigest()
 
     def in_view(self, view: int) -> Tracks:
         return self[self.views == view]

@@ -5,18 +5,18 @@ from itertools import combinations
 import numpy as np
 
 from mmcrmot.structures.results import SceneResult
-from mmcrmot.structures.tracks import Tracks
+from mmcrmot.structures.tracklets import Tracklets
 
 _TURNS = {1: "a quarter turn anticlockwise", 2: "half a turn", 3: "a quarter turn clockwise"}
 
 
-def shared_ids(tracks: Tracks, num_views: int) -> dict[tuple[int, int], int]:
+def shared_ids(tracks: Tracklets, num_views: int) -> dict[tuple[int, int], int]:
     """For each pair of views, how many ids occur in both."""
     ids = [set(np.unique(tracks.ids[tracks.views == view]).tolist()) for view in range(num_views)]
     return {(a, b): len(ids[a] & ids[b]) for a, b in combinations(range(num_views), 2)}
 
 
-def linked_groups(tracks: Tracks, num_views: int) -> list[list[int]]:
+def linked_groups(tracks: Tracklets, num_views: int) -> list[list[int]]:
     """The connected components of the views that see someone, joined by shared ids."""
     groups = {view: {view} for view in np.unique(tracks.views).tolist()}
     for (first, second), count in shared_ids(tracks, num_views).items():
@@ -31,7 +31,7 @@ def view_notes(result: SceneResult, num_views: int) -> list[str]:
         for view, turn in result.turns.items()
         if turn
     ]
-    groups = linked_groups(result.tracks, num_views)
+    groups = linked_groups(result.tracks.tracklets(), num_views)
     if len(groups) > 1:
         first, *others = map(_named, groups)
         notes.append(

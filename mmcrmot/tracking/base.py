@@ -1,13 +1,15 @@
 """The interfaces of the stages that need no network. Each keeps no state between calls."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mmcrmot.structures import Observation, Scene, Step, Tracks
-from mmcrmot.tracking.track_embeddings import EmbedTracks
+
+#: Gives evidence for the best crops of each id in some rows, with the `ids` of those crops.
+type CropFeaturesOf = Callable[[Tracks], dict[str, np.ndarray]]
 
 
 class Scheduler(ABC):
@@ -20,8 +22,9 @@ class Scheduler(ABC):
     def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
         """The steps after `latest`, the observations of the previous call's steps.
 
-        `latest` is empty at the start, and an empty result ends the scene. The steps of one call
-        are stored together. No frame may be named twice, and each view's frames must increase.
+        `scene` holds one camera, so that its work never depends on the others. `latest` is empty
+        at the start, and an empty result ends the scene. The steps of one call are stored
+        together, as a segment. Frames must increase.
         """
 
 
@@ -31,13 +34,17 @@ class Associator(ABC):
     #: Whether no later frame affects a frame's rows and ids.
     online: bool = False
 
+    #: Seconds that a decision may depend on, before its frame and after. With them, a long
+    #: recording is given to `associate` in overlapping windows; without, all at once.
+    horizon: tuple[float, float] | None = None
+
+    def with_features(self, features: CropFeaturesOf) -> Associator:
+        """An associator that may ask for the scorer's features of its single-view tracklets."""
+        return self
+
     @abstractmethod
     def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
         """Consume the observations in order. Ids start at 1, and occur once per frame and view."""
-
-    def with_reid(self, embed: EmbedTracks | None) -> Associator:
-        """An associator that may call `embed` to re-identify people across views."""
-        return self
 
 
 class CropPicker(ABC):
@@ -74,6 +81,9 @@ class Selector(ABC):
 
     #: Whether no later frame affects the decision on a row.
     online: bool = False
+
+    #: Whether it returns all rows of an id or none. It is then shown only the rows with a score.
+    keeps_whole_identities: bool = False
 
     @abstractmethod
     def select(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> Selection:

@@ -26,6 +26,8 @@ class IdentitySelector(Selector):
     def __init__(self, threshold: float = 0.5, near_misses: int = 3) -> None:
         self.threshold = threshold
         self.near_misses = near_misses
+        # A subclass with a `select` of its own may need every row.
+        self.keeps_whole_identities = type(self).select is IdentitySelector.select
 
     def select(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> Selection:
         ids, means = identity_means(tracks.ids, scores)

@@ -1,5 +1,6 @@
 """Giving one identity to the tracklets of one person, across views and over time."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, combinations
 
@@ -16,7 +17,7 @@ from mmcrmot.tracking.look_links import link_by_looks
 from mmcrmot.tracking.recognition import recognise_returns
 from mmcrmot.tracking.reidentification import match_galleries
 from mmcrmot.tracking.sightings import Sightings, checked_seconds, sightings_of
-from mmcrmot.tracking.track_embeddings import EmbedTracks, TrackEmbeddings
+from mmcrmot.tracking.track_embeddings import TrackEmbeddings
 from mmcrmot.tracking.view_pair import ViewPair
 from mmcrmot.tracking.view_tracker import Chains
 
@@ -58,9 +59,9 @@ class SceneLinker:
         return replace(tracks, ids=ids)
 
     def link(
-        self, scene: Scene, seen: Sightings, chains: Chains, embed: EmbedTracks | None = None
+        self, scene: Scene, seen: Sightings, chains: Chains, features: Mapping[str, np.ndarray] = {}
     ) -> np.ndarray:
-        """An identity for each sighting. `embed` is called only if some views stay apart."""
+        """An identity for each sighting. `features` are of some crops of each chain, by label."""
         tracks = chains.labels()
         # Other views can overrule a view's less certain steps, so tracks are taken apart there.
         pieces = chains.labels(_SAFE_STEP)
@@ -77,9 +78,8 @@ class SceneLinker:
 
         for pair in pairs.values():
             pair.align()
-        embeddings: TrackEmbeddings | None = None
-        if embed and (apart := _apart(pairs)):
-            embeddings = TrackEmbeddings.take(seen, tracks, embed)
+        apart = _apart(pairs)
+        if embeddings := TrackEmbeddings.of(seen, tracks, features) if apart else None:
             for views in apart:
                 pairs[views].align(None, embeddings)
         # Where three or more views see one place, each pair tries again from what all concluded.

@@ -8,14 +8,13 @@ import numpy as np
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Observation, Scene, Tracks
 from mmcrmot.structures.tracks import group_rows
-from mmcrmot.tracking.base import Associator
+from mmcrmot.tracking.base import Associator, CropFeaturesOf
 from mmcrmot.tracking.duplicates import merge_duplicates
 from mmcrmot.tracking.filling import fill_tracks
 from mmcrmot.tracking.groups import group_ends, relabel
 from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.phantoms import in_believable_identities, in_believable_tracks
 from mmcrmot.tracking.sightings import collect_sightings
-from mmcrmot.tracking.track_embeddings import EmbedTracks
 from mmcrmot.tracking.view_tracker import Chains, ViewTracker
 
 
@@ -39,11 +38,12 @@ class SceneAssociator(Associator):
         self.tracker: ViewTracker = TASK_UTILS.build({"type": ViewTracker, **(tracker or {})})
         self.linker: SceneLinker = TASK_UTILS.build({"type": SceneLinker, **(linker or {})})
         self.embeddings = embedding, cross_view_embedding
-        self._embed: EmbedTracks | None = None
+        self.horizon = max(self.linker.memory, self.tracker.max_gap), 2 * self.tracker.max_gap
+        self._features: CropFeaturesOf | None = None
 
-    def with_reid(self, embed: EmbedTracks | None) -> Associator:
+    def with_features(self, features: CropFeaturesOf) -> Associator:
         associator = copy(self)
-        associator._embed = embed
+        associator._features = features
         return associator
 
     def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
@@ -59,7 +59,12 @@ class SceneAssociator(Associator):
         if not kept.any():
             return Tracks.empty()
         seen, chains = merge_duplicates(seen[kept], chains.of(kept))
-        identities = self.linker.link(scene, seen, chains, self._embed)
+        features = {}
+        if self._features:
+            features = self._features(
+                fill_tracks(scene, seen, chains.labels(), self.tracker.max_gap)
+            )
+        identities = self.linker.link(scene, seen, chains, features)
         kept = in_believable_identities(scene, seen, identities)
         if not kept.any():
             return Tracks.empty()

@@ -1,8 +1,6 @@
 """Which frames the detector looks at."""
 
 import math
-from bisect import bisect
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,14 +11,8 @@ from mmcrmot.structures import Observation, Scene, Step
 from mmcrmot.structures.events import event_bounds
 from mmcrmot.tracking.base import Scheduler
 
-# About as many frames as are worth detecting again after a crash.
-FRAMES_PER_CHUNK = 32
-# A detector forgets each view between chunks, and must then look at all of it.
-_MIN_STEPS_PER_CHUNK = 16
-
-
-def _steps_per_chunk(scene: Scene) -> int:
-    return max(math.ceil(FRAMES_PER_CHUNK / len(scene.views)), _MIN_STEPS_PER_CHUNK)
+#: About as many frames as are worth detecting again after a crash.
+SEGMENT_STEPS = 32
 
 
 @TASK_UTILS.register_module()
@@ -31,7 +23,7 @@ class EveryFrame(Scheduler):
 
     def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
         first = latest[-1].step.tick + 1 if latest else 0
-        end = min(first + _steps_per_chunk(scene), scene.num_ticks)
+        end = min(first + SEGMENT_STEPS, scene.num_ticks)
         return [scene.step_at(tick) for tick in range(first, end)]
 
 
@@ -43,23 +35,24 @@ class FixedRate(Scheduler):
         if not rate > 0:
             raise InputError(f"the scheduler's rate must be above 0, not {rate}")
         self.rate = rate
-        self._planned: tuple[Scene, list[Step]] | None = None
+        self._planned: tuple[Scene, list[tuple[np.ndarray, np.ndarray]], np.ndarray] | None = None
 
     def next_steps(self, scene: Scene, latest: Sequence[Observation]) -> list[Step]:
         if self._planned is None or self._planned[0] is not scene:
-            self._planned = scene, self._plan(scene)
-        steps = self._planned[1]
-        first = bisect(steps, latest[-1].step.tick, key=lambda step: step.tick) if latest else 0
-        return steps[first : first + _steps_per_chunk(scene)]
+            samples = self._samples(scene)
+            self._planned = scene, samples, np.unique(np.concatenate([t for t, _ in samples]))
+        _, samples, ticks = self._planned
+        first = ticks.searchsorted(latest[-1].step.tick, "right") if latest else 0
+        steps = []
+        for tick in ticks[first : first + SEGMENT_STEPS].tolist():
+            places = (
+                (own, frames, min(own.searchsorted(tick), len(own) - 1)) for own, frames in samples
+            )
+            frames = {v: int(f[at]) for v, (own, f, at) in enumerate(places) if own[at] == tick}
+            steps.append(Step(tick, float(scene.tick_times[tick]), frames))
+        return steps
 
-    def _plan(self, scene: Scene) -> list[Step]:
-        frames: dict[int, dict[int, int]] = defaultdict(dict)
-        for view, (ticks, numbers) in enumerate(self._looks(scene)):
-            for tick, number in zip(ticks.tolist(), numbers.tolist(), strict=True):
-                frames[tick][view] = number
-        return [Step(tick, float(scene.tick_times[tick]), frames[tick]) for tick in sorted(frames)]
-
-    def _looks(self, scene: Scene) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _samples(self, scene: Scene) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each view, the ticks at which it is looked at, and the frame seen at each."""
         grid = self._grid(scene)
         looks = []

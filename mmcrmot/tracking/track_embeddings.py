@@ -4,19 +4,18 @@ A camera changes all its people in much the same way: it tints them, brightens t
 grey. So embeddings are centred per camera: each says how a person differs from their view's others.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
 
-from mmcrmot.structures import Tracks
-from mmcrmot.structures.tracks import group_rows
-from mmcrmot.tracking.groups import unit
+from mmcrmot.tracking.groups import group_means, unit
 from mmcrmot.tracking.sightings import Sightings
 
-_CROPS = 2  # of each track
+# The columns of a scorer's evidence that re-identify people, with `MeanEmbeddings.spread`.
+_SPREADS = {"parts": 0.11, "gradients": 0.32}
 _WELL_SEEN = 3.0  # clear sightings, with which a person counts in full
 
 
@@ -30,10 +29,6 @@ class MeanEmbeddings(NamedTuple):
 
     vectors: np.ndarray
     spread: float
-
-
-#: Describes each id from the crops of its rows, which name their detections in `sources`.
-EmbedTracks = Callable[[Tracks], list[MeanEmbeddings]]
 
 
 class Gallery(NamedTuple):
@@ -59,18 +54,22 @@ class TrackEmbeddings:
     kinds: list[MeanEmbeddings]
 
     @classmethod
-    def take(cls, seen: Sightings, tracks: np.ndarray, embed: EmbedTracks) -> TrackEmbeddings:
-        quality = seen.look_weights * np.sqrt(seen.sizes)
-        picked = [
-            part[quality[part].argmax()]
-            for _, rows in group_rows(tracks)
-            for part in np.array_split(rows, min(_CROPS, len(rows)))
-        ]
-        best = seen[picked]
-        crops = Tracks.build(
-            best.views, best.frames, tracks[picked], best.boxes, best.scores, best.uids
+    def of(
+        cls, seen: Sightings, tracks: np.ndarray, features: Mapping[str, np.ndarray]
+    ) -> TrackEmbeddings | None:
+        """None unless the scorer gives these features, and the picker a crop of every track."""
+        if not features.keys() >= _SPREADS.keys() or set(tracks) - set(features["ids"]):
+            return None
+        ids = features["ids"]
+        means = {
+            n: group_means(ids, features[n].reshape(len(ids), -1), np.ones(len(ids)))
+            for n in _SPREADS
+        }
+        return cls(
+            seen,
+            tracks,
+            [MeanEmbeddings(means[n].astype(np.float32), s) for n, s in _SPREADS.items()],
         )
-        return cls(seen, tracks, embed(crops))
 
     def gallery(self, views: Iterable[int], labels: np.ndarray) -> Gallery:
         """The groups of sightings that these views show, each pooled over its views."""

@@ -130,7 +130,9 @@ class _Canvas:
     """One job's current frame. Only the tiles whose picture changes are painted again."""
 
     def __init__(self, job: MosaicJob, scene: Scene, layout: Layout, matrix: Colorspace) -> None:
-        header = render_header(job.caption, np.unique(job.tracks.ids).tolist(), layout.width)
+        header = render_header(
+            job.caption, np.unique(job.tracks.tracklets().ids).tolist(), layout.width
+        )
         top = len(header)
         self.frame = av.VideoFrame(layout.width, top + layout.height, "yuv420p")
         self.frame.colorspace = _BT709 if matrix == Colorspace.ITU709 else _BT601
@@ -142,9 +144,8 @@ class _Canvas:
             surface.region(t.left, top + t.top, t.left + t.width, top + t.top + t.height)
             for t in layout.tiles
         ]
-        tracks = job.tracks.sorted()
-        self._rows = [
-            _scaled(tracks.in_view(index), view, tile)
+        self._boxes = [
+            _BoxFeed(job.tracks, index, view, tile)
             for index, (view, tile) in enumerate(zip(scene.views, layout.tiles, strict=True))
         ]
 
@@ -153,15 +154,24 @@ class _Canvas:
         tile.paste(0, 0, picture.surface)
         tile.stamp(0, 0, Tag(picture.label, tag_height(tile) + 4, BACKGROUND, TEXT))
         if picture.number is not None:
-            frames, ids, boxes = self._rows[picture.view]
-            start, stop = np.searchsorted(frames, (picture.number, picture.number + 1))
-            paint_boxes(tile, boxes[start:stop], ids[start:stop])
+            paint_boxes(tile, *self._boxes[picture.view].at(picture.number))
 
 
-def _scaled(tracks: Tracks, view: View, tile: Tile) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Frames, ids, and boxes in the tile's pixels."""
-    scale = (tile.width / view.width, tile.height / view.height) * 2
-    return tracks.frames, tracks.ids, tracks.boxes * scale
+class _BoxFeed:
+    """One view's boxes in its tile's pixels, read a window of time at once."""
+
+    def __init__(self, tracks: Tracks, index: int, view: View, tile: Tile) -> None:
+        self._windows = (part.in_view(index).sorted() for part in tracks.parts())
+        self._scale = (tile.width / view.width, tile.height / view.height) * 2
+        self._rows: Tracks | None = Tracks.empty()
+
+    def at(self, frame: int) -> tuple[np.ndarray, np.ndarray]:
+        """Boxes and ids. Frames must not decrease."""
+        while self._rows is not None and not (self._rows.frames[-1:] >= frame).any():
+            self._rows = next(self._windows, None)
+        rows = Tracks.empty() if self._rows is None else self._rows
+        own = slice(*rows.frames.searchsorted((frame, frame + 1)))
+        return rows.boxes[own] * self._scale, rows.ids[own]
 
 
 @contextmanager

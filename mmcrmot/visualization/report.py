@@ -11,7 +11,8 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from mmcrmot.io.thumbnails import Thumbnail
-from mmcrmot.structures import Scene, Tracks
+from mmcrmot.structures import Scene, Tracklets, Tracks
+from mmcrmot.structures.tracklets import clock
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.visualization.colours import colour_of
 
@@ -40,12 +41,13 @@ class Verdict:
     refusal: str | None = None
 
 
-def people_to_show(tracks: Tracks, ranked: Sequence[Sequence[int]]) -> list[int]:
+def people_to_show(tracklets: Tracklets, ranked: Sequence[Sequence[int]]) -> list[int]:
     """Everyone or, among too many, the best of each sentence's ranked ids.
 
     With no sentence, those with the most boxes stand in for them.
     """
-    ids, counts = np.unique(tracks.ids, return_counts=True)
+    ids, places = np.unique(tracklets.ids, return_inverse=True)
+    counts = np.bincount(places, tracklets.lasts - tracklets.firsts + 1)
     if len(ids) <= MAX_PEOPLE:
         return ids.tolist()
     if not ranked:
@@ -63,7 +65,8 @@ def render_report(
     notes: Sequence[str] = (),
 ) -> str:
     """HTML about the ids in `thumbnails`, with no script and no outside file but the mosaics."""
-    shown = tracks.of_ids(thumbnails)
+    everyone = tracks.tracklets()
+    shown = everyone.of_ids(list(thumbnails))
     chosen = [set(verdict.chosen) for verdict in verdicts]
     people = {}
     for identity, rows in group_rows(shown.ids):
@@ -81,12 +84,12 @@ def render_report(
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"base64": lambda data: b64encode(data).decode(), "clock": _clock}
+    environment.filters |= {"base64": lambda data: b64encode(data).decode(), "clock": clock}
     template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     page = environment.from_string(template).render(
         sources=[view.source.name for view in scene.views],
         seconds=scene.end_time - scene.start_time,
-        total=len(np.unique(tracks.ids)),
+        total=len(np.unique(everyone.ids)),
         people=people,
         verdicts=verdicts,
         mosaic=mosaic,
@@ -96,29 +99,26 @@ def render_report(
     return page.encode(errors="replace").decode()  # a file's name need not be valid text
 
 
-def _appearances(scene: Scene, own: Tracks, pictures: Sequence[Thumbnail]) -> list[dict[str, Any]]:
+def _appearances(
+    scene: Scene, own: Tracklets, pictures: Sequence[Thumbnail]
+) -> list[dict[str, Any]]:
     """One identity in each view that sees it."""
     start, seconds = scene.start_time, scene.end_time - scene.start_time
     appearances = []
     for number, rows in group_rows(own.views):
-        view, frames = scene.views[number], np.sort(own.frames[rows])
-        begins = view.times_of(frames) - start
-        ends = begins + 1 / float(view.frame_rate)
+        view, firsts, lasts = scene.views[number], own.firsts[rows], own.lasts[rows]
+        begins = view.times_of(firsts) - start
+        ends = view.times_of(lasts) - start + 1 / float(view.frame_rate)
         left = np.floor(begins / seconds * _TIMELINE_STEPS).astype(int)
         right = np.ceil(ends / seconds * _TIMELINE_STEPS).astype(int)
-        gaps = np.flatnonzero((np.diff(frames) > 1) & (left[1:] > right[:-1]))
+        gaps = np.flatnonzero(left[1:] > right[:-1])
         appearances.append(
             {
                 "number": number + 1,
-                "frames": (frames[0], frames[-1]),
+                "frames": (firsts[0], lasts[-1]),
                 "times": (begins[0], ends[-1]),
                 "spans": list(zip(left[np.r_[0, gaps + 1]], right[np.r_[gaps, -1]], strict=True)),
                 "pictures": [picture for picture in pictures if picture.view == number],
             }
         )
     return appearances
-
-
-def _clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"

@@ -87,7 +87,7 @@ def test_merged_ids_share_attributes_and_the_kept_id_wins(work):
 
 def test_two_ids_can_swap_from_a_frame_on(work):
     work.attributes.write_text("id,first_frame,same_as\n1,31,2\n2,31,1\n3,,")
-    before, after = work.index.require("tracks"), work.matcher.annotation.tracks
+    before, after = work.tracked_scene()[2].columns(), work.matcher.annotation.tracks
     of_first = np.where(before["frames"] > 30, before["ids"] == 2, before["ids"] == 1)
     np.testing.assert_array_equal(after.of_ids([1]).boxes, before["boxes"][of_first])
 

@@ -11,7 +11,7 @@ from scoring import eval_json, eval_output, walker, write_views
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation import score_scene
-from mmcrmot.io.index import Index
+from mmcrmot.index.format_1 import save_tracked_scene
 from mmcrmot.io.mot import write_tracks
 from mmcrmot.structures import Labels, Scene, SceneResult, Tracks, View
 from mmcrmot.structures.boxes import xywh_to_xyxy
@@ -102,7 +102,7 @@ def test_the_index_aligns_views_of_different_rates(tmp_path):
     predicted = replace(truth, ids=1 + (truth.frames > np.where(truth.views, 5, 10)))
     run = write_run(tmp_path / "run", predicted, {})
     views = tuple(View(Path("v"), 640, 480, Fraction(r), np.arange(r) / r) for r in (20, 10))
-    Index(run / "index").start(Scene(views), ["a", "b"], {}, {})
+    save_tracked_scene(run / "index", Scene(views), ["a", "b"], predicted)
     report = eval_json(write_views(tmp_path / "gt", truth, 2), run, "--protocol", "paper")
     assert report["scenes"]["gt"]["everyone"]["mme"] == 1
 

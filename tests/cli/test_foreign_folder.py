@@ -4,7 +4,6 @@ import json
 import os
 import random
 import shutil
-import sqlite3
 import sys
 
 import pytest
@@ -86,26 +85,16 @@ def test_a_view_that_never_ends_is_refused(out, tmp_path, options):
         shutil.copy(out / "index/spare/manifest.json", out / "index")
 
 
-def test_thumbnails_that_never_end_are_made_again(out):
-    with sqlite3.connect(out / "index/thumbnails.sqlite") as database:
-        database.executescript(
-            "DROP TABLE pictures; CREATE VIEW pictures AS WITH RECURSIVE n(id) AS "
-            "(SELECT 9 UNION ALL SELECT 9 FROM n) SELECT id, 0 view, 1 frame, '' jpeg FROM n"
-        )
-    database.close()
-    run("query", out, "--text", "green", "--no-video")
-    assert "<img" in (out / "report.html").read_text()
-
-
 @pytest.mark.parametrize("command", ["query", "track"])
 def test_a_damaged_part_alone_is_made_again(finished, out, track, command):
-    names = ["manifest.json", "timestamps.npz", "tracks.npz", "evidence.npz", "../results.json"]
-    chunks = ["observations/000000.npz"] if command == "track" else []
-    for name in names + chunks:
-        path, detected = out / "index" / name, toy.ToyDetector.frames_seen
+    names = ["manifest.json", "views/*", "tracks/*/0*", "tracks/*/tracklets*", "tracks/*/crops*"]
+    names += ["features/*", "../results.json"]
+    segments = ["embeddings/*/0*", "detections/*/0*"] if command == "track" else []
+    for name in names + segments:
+        path, detected = min(out.glob(f"index/{name}")), toy.ToyDetector.frames_seen
         path.write_bytes(b"")
         run(*(track() if command == "track" else ["query", out]), "--text", "blue", "--no-video")
-        assert toy.ToyDetector.frames_seen - detected == 32 * (name in chunks)
+        assert toy.ToyDetector.frames_seen - detected == 31 * name.startswith("detections")
         assert path.stat().st_size and toy.track_files(out) == toy.track_files(finished)
         assert answers(out) == answers(finished)
 

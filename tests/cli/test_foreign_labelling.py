@@ -1,17 +1,19 @@
 """`eval` and `annotate` only read a results folder, which may be a stranger's or damaged."""
 
 import contextlib
+import json
 import random
 import shutil
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 import toy
 from cli.test_foreign_folder import contents, forge, spoil
 from commands import error_of, run
 from scoring import eval_json
 
-from mmcrmot.io.index import Index
+from mmcrmot.index.tables import read_table, write_table
 
 
 @pytest.fixture(scope="module")
@@ -62,20 +64,26 @@ def test_any_one_spoilt_file_gives_a_result_or_one_line(scene, finished, annotat
     assert {name.parts[0] for name in failed} <= needed
 
 
-@pytest.mark.parametrize("stage", ["tracks", "evidence", "timestamps"])
+@pytest.mark.parametrize("stage", ["tracks/*/0*", "tracks/*/crops*", "features/*", "views/*"])
 def test_forged_arrays_give_a_result_or_one_line(scene, finished, annotate, tmp_path, stage):
     out = shutil.copytree(finished, tmp_path / "out")
     shutil.rmtree(out / "index/spare")
-    index, right = Index(out / "index"), eval_json(scene, out)
-    arrays = index.load(stage)
-    for change in (np.ravel, lambda array: array[:0], lambda array: array.astype(str)):
+    path, right = min(out.glob(f"index/{stage}")), eval_json(scene, out)
+    key = json.loads(pq.read_schema(path).metadata[b"mmcrmot"].split(b" ", 1)[1])[0]
+    arrays, about = read_table(path, key)
+    arrays.pop("_thumbnails", None)
+    for change in (
+        lambda array: array.reshape(len(array), -1)[:, :1],
+        lambda array: array[:0],
+        lambda array: array.astype(str),
+    ):
         for forged in ({"other": np.zeros(3)}, {name: change(a) for name, a in arrays.items()}):
-            index.save(stage, forged)
+            write_table(path, key, forged, **about)
             with allowing_one_line([], stage):
                 run(*annotate, out)
             with allowing_one_line([], stage):
                 run("eval", "--gt", scene, "--pred", out)
-    assert stage == "timestamps" or eval_json(scene, out) == right
+    assert stage == "views/*" or eval_json(scene, out) == right
 
 
 def test_a_view_that_never_ends_is_refused(scene, finished, annotate, tmp_path):

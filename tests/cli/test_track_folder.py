@@ -67,8 +67,8 @@ def test_a_stopped_run_with_another_detector_costs_neither_run_its_work(
     run(*track("--no-video"))
     assert toy.track_files(out) == before and toy.ToyDetector.frames_seen == start + 70
     run(*track("--no-video", "--cfg-options", other, "--out", again))
-    assert toy.ToyDetector.frames_seen == start + 70 + 120 - 64
-    assert len(list(again.glob("index/**/0*.npz"))) == 4
+    assert toy.ToyDetector.frames_seen == start + 70 + 120 - 60
+    assert len(list(again.glob("index/detections/*/*"))) == 4
 
 
 def test_a_folder_with_other_videos_results_is_refused(track, videos, tmp_path):
@@ -129,9 +129,9 @@ def test_a_detector_that_cannot_run_leaves_the_index_usable(track, tmp_path, mon
         raise InputError("no such class")
 
     run(*track("--no-video"))
-    chunks = sorted(tmp_path.glob("out/index/observations/*"))
+    chunks = sorted(tmp_path.glob("out/index/detections/*/*"))
     monkeypatch.setattr(toy.ToyDetector, "detect", refuse)
     assert "no such class" in error_of(*track("--cfg-options", "model.scheduler.rate=10"))
-    assert chunks and sorted(tmp_path.glob("out/index/observations/*")) == chunks
+    assert chunks and sorted(tmp_path.glob("out/index/detections/*/*")) == chunks
     run("query", tmp_path / "out", "--text", toy.RED, "--no-video")
     assert len(answers(tmp_path / "out")[toy.RED]["identities"]) == 1

@@ -1,9 +1,10 @@
 """Cameras on their side, pixels that are not square, and large frames, through the command."""
 
+import base64
 import io
 import json
-import sqlite3
-from contextlib import closing
+import re
+import shutil
 from fractions import Fraction
 
 import cv2
@@ -17,10 +18,16 @@ from PIL import Image
 from tiny_hub import write_detr
 
 from mmcrmot import CRMOTInferencer
+from mmcrmot.config import load_config
+from mmcrmot.index.format_1 import save_arrays
+from mmcrmot.index.manifest import view_digest
+from mmcrmot.index.store import Index
+from mmcrmot.io.digests import value_digest
 from mmcrmot.io.mot import write_tracks
-from mmcrmot.models.detectors.transformers_detector import TransformersDetector
-from mmcrmot.models.trackers import two_stage
-from mmcrmot.structures import Tracks
+from mmcrmot.io.views import open_view
+from mmcrmot.models.hub import without_pins
+from mmcrmot.registry import MODELS
+from mmcrmot.structures import Detections, Tracks
 from mmcrmot.structures.boxes import box_iou, xywh_to_xyxy
 
 pytestmark = pytest.mark.filterwarnings("ignore::mmcrmot.errors.InputWarning")
@@ -67,10 +74,9 @@ def check_follows(path, images, first=1):
 
 
 def check_thumbnails_are_upright(out):
-    with closing(sqlite3.connect(out / "index/thumbnails.sqlite")) as database:
-        jpegs = database.execute("SELECT jpeg FROM pictures").fetchall()
+    jpegs = re.findall(r'<img [^>]*base64,([^"]+)"', (out / "report.html").read_text())
     assert jpegs
-    for (jpeg,) in jpegs:
+    for jpeg in map(base64.b64decode, jpegs):
         crop = np.asarray(Image.open(io.BytesIO(jpeg)), float)
         assert crop.shape[0] / crop.shape[1] == pytest.approx(80 / 30, rel=0.15)
         assert crop[5:15].mean() > crop[-15:-5].mean() + 20
@@ -91,7 +97,7 @@ def test_a_turned_camera_is_stood_upright_once(track, tmp_path, turn):
     assert turn_of(out) == 90 * turn
 
     INPUTS.clear()
-    (out / "index/thumbnails.sqlite").unlink()
+    shutil.rmtree(out / "index/features")
     run(*command)
     assert not INPUTS and turn_of(out) == 90 * turn
     check_thumbnails_are_upright(out)
@@ -128,9 +134,7 @@ def test_pixels_that_are_not_square_are_analysed_in_their_true_shape(track, tmp_
 
 
 @pytest.mark.parametrize("kind", ["ordinary", "sideways", "squeezed", "large", "HLG"])
-def test_detections_of_version_0_1_are_reused_only_where_they_are_right(
-    track, tmp_path, monkeypatch, kind
-):
+def test_detections_of_version_0_1_are_reused_only_where_they_are_right(track, tmp_path, kind):
     images = walker(3)
     if kind == "sideways":
         images = np.rot90(images, 1, (1, 2))
@@ -143,19 +147,19 @@ def test_detections_of_version_0_1_are_reused_only_where_they_are_right(
         options={"x264-params": "transfer=arib-std-b67"} if kind == "HLG" else None,
     )
     command = track("--no-video", views=[video])
-    with monkeypatch.context() as first_version:  # which had one key for footage of any kind
-        first_version.setattr(two_stage, "conversions", lambda view: "")
-        first_version.setattr(two_stage, "find_turns", lambda scene, detector: {})
-        first_version.setattr(TransformersDetector, "view_fingerprint", lambda self, view: "")
-        run(*command)
-    for path in (tmp_path / "out").rglob("manifest.json"):
-        manifest = json.loads(path.read_text())
-        del manifest["checksum"], manifest["keys"]["turns"]
-        path.write_text(json.dumps(manifest))
-    chunk = tmp_path / "out/index/observations/000000.npz"
-    before = chunk.read_bytes()
+    config, view = load_config(command[command.index("--config") + 1]).model, open_view(video)
+    stages = [config[name] for name in ("scheduler", "detector", "embedder")]
+    weights = [MODELS.build(stage).fingerprint() for stage in stages[1:]]
+    key = value_digest([view_digest(view)], value_digest(*map(without_pins, stages)), weights)
+    nobody = Detections.empty().columns() | {
+        "step_frames": np.array([[1], [3]]),
+        "step_cameras": np.array([[[1.0, 0, 0]]] * 2),
+    }
+    save_arrays(tmp_path / "out/index/observations/000000.npz", key, nobody)
+    (tmp_path / "out/index/made-by-mmcrmot.txt").touch()
     run(*command)
-    assert (chunk.read_bytes() == before) == (kind == "ordinary")
+    found = sum(len(seen.detections) for seen in Index(tmp_path / "out/index").observations())
+    assert (found == 0) == (kind == "ordinary")
 
 
 def test_a_target_of_several_classes_is_refused(track):

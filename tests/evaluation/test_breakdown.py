@@ -10,7 +10,7 @@ from scoring import eval_json, random_tracks, walker, write_views
 
 from mmcrmot.evaluation import score_scene
 from mmcrmot.evaluation.breakdown import KINDS, Case, break_down
-from mmcrmot.io.results import ResultsFolder
+from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.structures import Answer, Labels, Query, SceneResult, Tracks
 
 main = runpy.run_path(str(Path(__file__).parents[2] / "tools/analyse_errors.py"))["main"]

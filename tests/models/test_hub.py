@@ -16,7 +16,7 @@ from tiny_hub import WORDS, write_detr, write_siglip
 from transformers import AutoConfig, AutoModel, AutoTokenizer, BertTokenizer
 
 from mmcrmot import CRMOTInferencer, InputError
-from mmcrmot.io.index import Index
+from mmcrmot.index.store import Index
 from mmcrmot.models import hub
 from mmcrmot.models.hub_cache import REVISIONS
 from mmcrmot.paths import config_dir

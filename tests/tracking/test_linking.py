@@ -2,10 +2,11 @@
 
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from simulated_scene import Camera, Crowd, Reid, film
+from simulated_scene import Camera, Crowd, crop_features, film
 
 from mmcrmot.evaluation import cross_view_score
 from mmcrmot.structures import Detections, Scene
@@ -17,9 +18,9 @@ FRONT, BACK = Camera(), Camera(3.5, 18, 9.0)
 
 def with_reid(shots):
     scene, observations, truth = film(shots)
-    reid = Reid(shots, truth)
-    tracks = SceneAssociator().with_reid(reid).associate(scene, observations)
-    return tracks, cross_view_score(truth, tracks, len(shots), "paper", scene).cvidf1, reid.calls
+    associator = SceneAssociator().with_features(partial(crop_features, shots, truth))
+    tracks = associator.associate(scene, observations)
+    return tracks, cross_view_score(truth, tracks, len(shots), "paper", scene).cvidf1
 
 
 def with_second_box(observations, view, confident):
@@ -67,12 +68,6 @@ def test_reidentification_links_no_strangers(seed):
         (Crowd(people, seed + 100), replace(BACK, seconds=seconds)),
     ]
     assert shared_ids(with_reid(shots)[0], 2) == {(0, 1): 0}
-
-
-@pytest.mark.parametrize("cameras", [[FRONT], [FRONT, BACK]])
-def test_no_crop_is_encoded_for_views_that_geometry_links(cameras):
-    _, score, calls = with_reid([(Crowd(6, 0), camera) for camera in cameras])
-    assert score > 95 and not calls
 
 
 @pytest.mark.parametrize("seed", range(2))

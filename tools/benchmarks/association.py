@@ -14,11 +14,13 @@ import numpy as np
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import cross_view_score
 from mmcrmot.evaluation.matching import drop_ignored
-from mmcrmot.io.index import Index
+from mmcrmot.index.migration import readable
+from mmcrmot.index.store import Index
 from mmcrmot.io.labels import read_labels
 from mmcrmot.io.mot import read_tracks
 from mmcrmot.structures import Observation, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_sizes
+from mmcrmot.structures.straightening import straight_rows, straight_scene
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.terminal import short_errors
 from mmcrmot.tracking.linker import SceneLinker
@@ -89,10 +91,11 @@ def byte_track(scene: Scene, observations: list[Observation]) -> Tracks:
 
 def compare(scene_folder: Path, run: Path) -> None:
     """Score each associator on the detections and embeddings of one run."""
-    index, labels = Index(run / "index"), read_labels(scene_folder)
+    index, labels = readable(Index(run / "index")), read_labels(scene_folder)
     if not index.exists():
         raise InputError(f"{run} holds no index")
-    scene, observations = index.scene(), list(index.observations())
+    scene, observations = straight_scene(index.scene()), list(index.observations())
+    labels = replace(labels, tracks=straight_rows(index.scene(), labels.tracks))
     mvmhat = MvMHAT(single_view="appearance", cross_view="appearance")
     for name, associator in (("ours", SceneAssociator()), ("MvMHAT", mvmhat)):
         tracks = drop_ignored(associator.associate(scene, observations), labels)

@@ -7,10 +7,10 @@ detections of the default variant.
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,10 +21,10 @@ from huggingface_hub.constants import HF_HOME
 
 from mmcrmot.apis import CRMOTInferencer
 from mmcrmot.cli.demo import SENTENCES
+from mmcrmot.index.store import Index
 from mmcrmot.io.demo_clips import fetch_demo_clips
-from mmcrmot.io.index import Index
 from mmcrmot.io.views import open_scene, read_frames
-from mmcrmot.structures import Observation, Scene, SceneResult
+from mmcrmot.structures import Scene, SceneResult
 from mmcrmot.terminal import short_errors
 
 PEOPLE = 3
@@ -55,8 +55,7 @@ def track(name: str, out: Path) -> SceneResult:
     clips = fetch_demo_clips()
     if name in CRFS:
         clips = [_encoded(clip, CRFS[name], out / f"{name}-{clip.name}") for clip in clips]
-    for later_stage in (out / name).glob("index/*.npz"):
-        later_stage.unlink()
+    shutil.rmtree(out / name / "index/tracks", ignore_errors=True)
     return CRMOTInferencer(cfg_options=OPTIONS.get(name))(clips, SENTENCES, out / name, video=False)
 
 
@@ -69,30 +68,15 @@ def _encoded(clip: Path, crf: int, path: Path) -> Path:
 
 
 def in_every_order(out: Path) -> Iterator[tuple[str, SceneResult]]:
-    source, model = Index(out / "default/index"), CRMOTInferencer().model
-    if not source.exists():
+    """A camera's detections and features hold for any position, so one index serves them all."""
+    if not Index(out / "default/index").exists():
         track("default", out)
-    views, digests, manifest = source.scene().views, source.view_digests(), source.manifest()
-    for order in permutations(range(len(views))):
-        scene = Scene(tuple(views[view] for view in order))
-        with TemporaryDirectory() as folder:
-            index = Index(Path(folder))
-            index.start(scene, [digests[view] for view in order], manifest["keys"], {})
-            for number, chunk in enumerate(source.chunks()):
-                index.save_chunk(number, [_reordered(each, order) for each in chunk])
-            model.complete_index(index, scene)
-            yield "".join(str(view + 1) for view in order), model.answer(index, SENTENCES)
-
-
-def _reordered(observation: Observation, order: tuple[int, ...]) -> Observation:
-    found, step = observation.detections, observation.step
-    views = np.argsort(order)[found.views]
-    rows = np.argsort(views, kind="stable")
-    return Observation(
-        replace(step, frames={order.index(view): n for view, n in step.frames.items()}),
-        replace(found[rows], views=views[rows], uids=found.uids),
-        {order.index(view): motion for view, motion in observation.camera.items()},
-    )
+    model, views = CRMOTInferencer().model, open_scene(fetch_demo_clips()).views
+    with TemporaryDirectory() as folder:
+        index = Index(shutil.copytree(out / "default/index", Path(folder, "index")))
+        for order in permutations(range(len(views))):
+            built = model.build_index(index, Scene(tuple(views[view] for view in order)), {})
+            yield "".join(str(view + 1) for view in order), model.answer(built, SENTENCES)
 
 
 def is_right_on_avx2(out: Path) -> bool:

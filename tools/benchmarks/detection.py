@@ -7,7 +7,8 @@ import numpy as np
 
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation.matching import MATCH_IOU, best_matching, drop_ignored, find_overlaps
-from mmcrmot.io.index import Index
+from mmcrmot.index.migration import readable
+from mmcrmot.index.store import Index
 from mmcrmot.io.labels import read_labels
 from mmcrmot.structures import Detections, Labels, Tracks
 from mmcrmot.structures.scene import MAX_VIEWS
@@ -40,7 +41,7 @@ def main() -> None:
     parser.add_argument("run", type=Path, help="its results, from mmcrmot track or tools/test.py")
     args = parser.parse_args()
     with short_errors():
-        index = Index(args.run / "index")
+        index = readable(Index(args.run / "index"))
         if not index.exists():
             raise InputError(f"{args.run} holds no index")
         matches, labelled, found = count_matches(index, read_labels(args.scene))

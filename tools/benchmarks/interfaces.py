@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,7 +22,7 @@ from _videos import write_video
 
 from mmcrmot.config import load_config
 from mmcrmot.datasets.own_scenes import view_sources
-from mmcrmot.io.index import Index
+from mmcrmot.index.store import Index
 from mmcrmot.io.views import open_view, read_frames
 from mmcrmot.models.hub import model_folder
 from mmcrmot.structures import Tracks, View
@@ -121,26 +122,22 @@ def queries(scene: Path, work: Path) -> None:
 
 def _crowd(index: Index, summary: dict, count: int) -> None:
     """Add copies of the identities that do not match, each cut to the rows around its crops."""
-    tracks, evidence = Tracks(**index.require("tracks")), index.require("evidence")
+    tracks, (crops, files) = index.tracks().loaded(), index.linked_crops()
     matched = [entry["id"] for entry in summary["queries"][0]["identities"]]
-    others = ~np.isin(evidence["ids"], matched)
-    rows = tracks[np.isin(tracks.sources, evidence["uids"][others])]
-    copies = np.arange(1, count // len(np.unique(rows.ids)) + 1)
-    id_step, uid_step = tracks.ids.max(), tracks.sources.max() + 1
-    more = [
-        replace(rows, ids=rows.ids + n * id_step, sources=rows.sources + n * uid_step)
-        for n in copies
-    ]
-    index.save("tracks", Tracks.concat([tracks, *more]).sorted().columns())
-    steps = {"ids": id_step, "uids": uid_step}
-    index.save(
-        "evidence",
-        {
-            name: np.concatenate(
-                [column, *(column[others] + int(n * steps.get(name, 0)) for n in copies)]
-            )
-            for name, column in evidence.items()
-        },
+    rows = crops[~np.isin(crops.ids, matched)]
+    stored = [index.load_features(file, bool) for file in files]
+    parts = [tracks]
+    for copy in range(1, count // len(np.unique(rows.ids)) + 1):
+        step = copy * 16  # a uid ends in the box's rank in its frame
+        parts.append(
+            replace(rows, ids=rows.ids + copy * tracks.ids.max(), sources=rows.sources + step)
+        )
+        for (view, key), columns in zip(files[: len(stored)], stored, strict=True):
+            files.append((view, f"{key}{copy}"))
+            index.save_features(files[-1][1], columns | {"uids": columns["uids"] + step})
+    described = np.concatenate([crops.sources, *(part.sources for part in parts[1:])])
+    index.save_tracks(
+        [Tracks.concat(parts).sorted()], partial(np.isin, test_elements=described), files
     )
 
 
@@ -165,7 +162,7 @@ def growth(scene: Path, work: Path) -> None:
         more, less = (track(clips, out, [SENTENCE]) for clips, out in zip(pair, outs, strict=True))
         show(title, more, less)
         show("  without the start-up", more - start_up, less - start_up)
-        people = [len(np.unique(Index(out / "index").require("tracks")["ids"])) for out in outs]
+        people = [len(np.unique(Index(out / "index").tracks().tracklets().ids)) for out in outs]
         print(f"  peak memory {more[1] / less[1]:.2f}x; {people[0]} / {people[1]} people tracked")
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from mmcrmot.engine.recipes import model_of_recipe
 from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.matching import drop_ignored
-from mmcrmot.io.index import Index
+from mmcrmot.index.migration import readable
+from mmcrmot.index.store import Index
 from mmcrmot.io.labels import read_labels
 from mmcrmot.terminal import short_errors
 
@@ -41,7 +42,7 @@ def main() -> None:
     parser.add_argument("--half", choices=("held_out", "fitting"), default="held_out")
     args = parser.parse_args()
     scenes = [path.parent for path in sorted(args.scenes.glob("*/queries.json"))]
-    indexes = {s: Index(args.results / s.name / "index") for s in scenes}
+    indexes = {s: readable(Index(args.results / s.name / "index")) for s in scenes}
     indexes = {scene: index for scene, index in indexes.items() if index.exists()}
     if not indexes:
         parser.error(f"{args.results} has no results for a scene of {args.scenes}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
-from mmcrmot.errors import InputError
+from mmcrmot.index.store import DamagedIndexError
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.structures import Frame
 
@@ -16,10 +16,7 @@ class AbsentDetector(Detector):
         self.target = target
 
     def forget(self) -> NoReturn:
-        raise InputError(
-            "the index lacks some detections; run the same track command again, which makes only "
-            "what is missing"
-        )
+        raise DamagedIndexError("a detections file of the index")
 
     def detect(self, frames: Sequence[Frame]) -> NoReturn:
         self.forget()

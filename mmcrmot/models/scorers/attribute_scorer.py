@@ -1,20 +1,19 @@
 """The zero-shot scorer: each attribute of a sentence is checked on its own part of the body."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 
 import cv2
 import numpy as np
-import torch
 
 from mmcrmot.annotation import Vocabulary
 from mmcrmot.annotation.classes import class_name
 from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.models.embedders.colour import colour_gradients
 from mmcrmot.models.encoders.part_encoder import PARTS, PartEncoder
-from mmcrmot.models.lighting import exposure_gain, neutral_gains, scaled
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.models.scorers.calibration import (
     SIGLIP2_BASE,
@@ -32,12 +31,14 @@ from mmcrmot.models.scorers.monochrome import is_monochrome
 from mmcrmot.models.scorers.topics import TopicProbe
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Understanding
+from mmcrmot.structures.lighting import exposure_gain, neutral_gains, scaled
+from mmcrmot.structures.table import joined_columns
+from mmcrmot.tracking.groups import group_sums
 
 # Raise this whenever crops or their evidence change.
 _EVIDENCE_REVISION = 2
 _POINTS = 100
 _GRAY_SPREAD = 3  # levels between the channels of a pixel that has no colour
-_CROPS_AT_ONCE = 2048
 _REMEMBERED_PHRASES = 1024
 _SHADES_OF_GRAY = {"black", "white", "gray", "light gray", "dark gray"}
 # How much an identity's best view counts, against the mean of its views.
@@ -74,6 +75,7 @@ class AttributeScorer(Scorer):
     """
 
     takes_pairs = judges_identities = True
+    score_range = 0, 1
 
     def __init__(
         self, encoder: dict, calibration: Calibration | None = None, vocabulary: dict | None = None
@@ -112,6 +114,7 @@ class AttributeScorer(Scorer):
         return {
             "parts": self.encoder.encode_pairs(crops).astype(np.float16),
             "colours": np.array([colour_shares(crop) for crop in crops], np.float16),
+            "gradients": np.array([colour_gradients(crop) for crop in crops], np.float16),
             "gray": np.array([np.ptp(crop, axis=-1).max() <= _GRAY_SPREAD for crop in crops]),
         }
 
@@ -143,23 +146,36 @@ class AttributeScorer(Scorer):
         return Questions(sentences, vectors)
 
     def score(self, evidence: Evidence, texts: Questions) -> np.ndarray:
+        return self._probabilities(_summed(evidence, texts.vectors), evidence["ids"], texts)
+
+    def score_parts(
+        self, parts: Iterable[Evidence], texts: Questions
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Only each part's sums are kept, which are far smaller than its features."""
+        sums, crops = [], []
+        for evidence in parts:
+            sums.append(_summed(evidence, texts.vectors))
+            crops.append({name: evidence[name] for name in ("uids", "ids")})
+        if not (scored := joined_columns(crops)):
+            return super().score_parts([], texts)
+        return scored["uids"], self._probabilities(joined_columns(sums), scored["ids"], texts)
+
+    def _probabilities(self, sums: Evidence, ids: np.ndarray, texts: Questions) -> np.ndarray:
         if any(check.colours for check in _checks(_readings(texts.sentences))):
-            _warn_of_gray(evidence)
-        fits = [
-            probabilities(margins, self.calibration) for margins in self.measure(evidence, texts)
-        ]
-        return np.column_stack(fits)[np.unique(evidence["ids"], return_inverse=True)[1]]
+            _warn_of_gray(sums)
+        fits = [probabilities(margins, self.calibration) for margins in self._measure(sums, texts)]
+        return np.column_stack(fits)[np.unique(ids, return_inverse=True)[1]]
 
     def measure(self, evidence: Evidence, texts: Questions) -> list[SentenceMargins]:
         """Each sentence's margins, for the identities in ascending order."""
-        people = _People(evidence, texts.vectors)
+        return self._measure(_summed(evidence, texts.vectors), texts)
+
+    def _measure(self, sums: Evidence, texts: Questions) -> list[SentenceMargins]:
+        people = in_colour = _People(sums, texts.vectors)
         # Whoever has crops in colour is judged on those alone wherever colour may matter.
-        kept = ~evidence["gray"] | np.isin(evidence["ids"], _only_in_gray(evidence))
-        in_colour = people
+        kept = ~sums["gray"] | np.isin(sums["ids"], _only_in_gray(sums))
         if not kept.all():
-            in_colour = _People(
-                {name: rows[kept] for name, rows in evidence.items()}, texts.vectors
-            )
+            in_colour = _People({name: rows[kept] for name, rows in sums.items()}, texts.vectors)
 
         def margin(check: Check) -> Margin:
             return (in_colour if "colour" in check.kind else people).margin(check)
@@ -205,35 +221,44 @@ def _warn_of_gray(evidence: Evidence) -> None:
     warnings.warn(message, InputWarning, stacklevel=3)
 
 
-class _People:
-    """Similarities to phrases, and shares of colours, as means for each identity in each view."""
+def _summed(evidence: Evidence, vectors: dict[str, np.ndarray]) -> Evidence:
+    """Similarities to phrases, and shares of colours, summed by identity, view and grayness."""
+    keys = np.column_stack([evidence[name] for name in ("ids", "views", "gray")])
+    groups, of_crop, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    features = _sums(of_crop, evidence["parts"])
+    phrases = np.array(list(vectors.values()), np.float32).reshape(-1, features.shape[-1])
+    return {
+        "ids": groups[:, 0],
+        "views": groups[:, 1],
+        "gray": groups[:, 2].astype(bool),
+        "crops": sizes,
+        "points": _POINTS * features @ phrases.T,
+        "colours": _sums(of_crop, evidence["colours"]),
+    }
 
-    def __init__(self, evidence: Evidence, vectors: dict[str, np.ndarray]) -> None:
-        keys = np.column_stack([evidence["ids"], evidence["views"]])
-        groups, of_crop, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+
+def _sums(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    sums = group_sums(labels, values.reshape(len(labels), -1), np.ones(len(labels)))
+    return sums.reshape(len(sums), *values.shape[1:])
+
+
+class _People:
+    """The means of `_summed`, for each identity in each view."""
+
+    def __init__(self, sums: Evidence, vectors: dict[str, np.ndarray]) -> None:
+        keys = np.column_stack([sums["ids"], sums["views"]])
+        groups, of_row = np.unique(keys, axis=0, return_inverse=True)
         _, self._starts, self._views = np.unique(
             groups[:, 0], return_index=True, return_counts=True
         )
+        sizes = np.bincount(of_row, sums["crops"])
         crops = np.add.reduceat(sizes, self._starts)
         self._brevity = np.log(crops / crops.max())
-        self._gray = np.isin(groups[self._starts, 0], _only_in_gray(evidence))
+        self._gray = np.isin(groups[self._starts, 0], _only_in_gray(sums))
         self._columns = {phrase: column for column, phrase in enumerate(vectors)}
-        parts = torch.from_numpy(evidence["parts"])
-        phrases = torch.from_numpy(
-            np.array(list(vectors.values()), np.float32).reshape(-1, parts.shape[-1])
+        self._points, self._colours = (
+            _sums(of_row, sums[name]) / sizes[:, None, None] for name in ("points", "colours")
         )
-        sums = torch.zeros(len(groups), len(PARTS), len(vectors))
-        for rows, crops in zip(
-            torch.from_numpy(of_crop).split(_CROPS_AT_ONCE),
-            parts.split(_CROPS_AT_ONCE),
-            strict=True,
-        ):
-            sums.index_add_(0, rows, crops.float() @ phrases.T)
-        self._points = _POINTS * sums.numpy() / sizes[:, None, None]
-        colours = torch.from_numpy(evidence["colours"]).float()
-        sums = torch.zeros(len(groups), *colours.shape[1:])
-        sums.index_add_(0, torch.from_numpy(of_crop), colours)
-        self._colours = sums.numpy() / sizes[:, None, None]
 
     def __len__(self) -> int:
         return len(self._starts)

@@ -1,7 +1,7 @@
 """The scorer interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from mmcrmot.annotation.vocabulary import default_vocabulary
 from mmcrmot.models.stage import Stage
 from mmcrmot.structures import Detections, Understanding
 from mmcrmot.structures.boxes import crop_box
+from mmcrmot.structures.table import joined_columns
 
 #: What a scorer knows about N crops before it sees a sentence: arrays (N, ...) by name.
 Evidence = dict[str, np.ndarray]
@@ -25,6 +26,8 @@ class Scorer(Stage, ABC):
     takes_pairs = False
     #: Whether `score` compares identities, and so needs the evidence of all crops at once.
     judges_identities = False
+    #: The least and the greatest score.
+    score_range = -np.inf, np.inf
     #: The class that the detector finds, if it says. The model sets this.
     tracked_class: str | None = None
 
@@ -60,3 +63,9 @@ class Scorer(Stage, ABC):
 
         The model adds each crop's `ids` and `views` to the evidence.
         """
+
+    def score_parts(self, parts: Iterable[Evidence], texts: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The `uids` and scores of evidence that comes in parts, of which few are held at once."""
+        whole = filter(None, [joined_columns(parts)] if self.judges_identities else parts)
+        scored = joined_columns({"uids": e["uids"], "scores": self.score(e, texts)} for e in whole)
+        return scored.get("uids", np.empty(0, np.int64)), scored.get("scores", np.empty(0))

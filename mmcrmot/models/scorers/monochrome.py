@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mmcrmot.models.lighting import exposure_gain
+from mmcrmot.structures.lighting import exposure_gain
 
 _FRAME_SIZE, _CROP_SIZE = (48, 36), (4, 10)  # so small that noise averages out
 _NOISE = 2.0  # levels of chroma. As many again are allowed in a well exposed frame.

@@ -1,7 +1,7 @@
 """The contract of every top-level model."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from mmengine.model import BaseModel
 from mmcrmot.annotation import refusals
 from mmcrmot.annotation.judgements import screen
 from mmcrmot.errors import InputError
-from mmcrmot.structures import Answer, SceneResult, Tracks, Understanding
+from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Tracks, Understanding
 from mmcrmot.structures.data_sample import SceneSample
 
 
@@ -50,7 +50,8 @@ class ReferringTracker(BaseModel):
     def predict(self, data_samples: Sequence[SceneSample]) -> list[SceneSample]:
         """Set `result` on each sample."""
         for sample in data_samples:
-            sample.result = self.answer_visible(sample.texts, partial(self._track_for, sample))
+            track = partial(self._track_for, sample)
+            sample.result = self.answer_visible(sample.scene, sample.texts, track)
         return list(data_samples)
 
     def _track_for(self, sample: SceneSample, texts: list[str]) -> SceneResult:
@@ -65,7 +66,7 @@ class ReferringTracker(BaseModel):
         return Understanding.whole(text)
 
     def answer_visible(
-        self, texts: Sequence[str], answer: Callable[[list[str]], SceneResult]
+        self, scene: Scene, texts: Sequence[str], answer: Callable[[list[str]], SceneResult]
     ) -> SceneResult:
         """An answer to each sentence. `answer` is asked only for what they name that is visible.
 
@@ -81,7 +82,10 @@ class ReferringTracker(BaseModel):
             own = next(found)
             unchecked = tuple(dict.fromkeys((*reading.unchecked, *own.unchecked)))
             read_as = own.read_as or reading.read_as
-            answers.append(replace(own, text=text, read_as=read_as, unchecked=unchecked))
+            spans = own.tracks.tracklets().spans(scene)
+            answers.append(
+                replace(own, text=text, read_as=read_as, unchecked=unchecked, spans=spans)
+            )
         return replace(result, answers=answers)
 
     def _read(self, text: str) -> tuple[str, Understanding]:
@@ -93,6 +97,13 @@ class ReferringTracker(BaseModel):
         reading = self.understand(screened.visible)
         unchecked = (*screened.judgements, *reading.unchecked)
         return screened.visible, replace(reading, unchecked=unchecked)
+
+    def answer_earlier(
+        self, sample: SceneSample, earlier: Mapping[str, Cutoff]
+    ) -> tuple[SceneResult, dict[str, Cutoff]]:
+        """A sample's result with more sentences answered, and the cutoffs that they were given."""
+        whole = SceneSample(scene=sample.scene, texts=[*sample.texts, *earlier])
+        return self.predict([whole])[0].result, {}  # the ids depend on all of the sentences
 
     @abstractmethod
     def track(self, sample: SceneSample) -> SceneResult:

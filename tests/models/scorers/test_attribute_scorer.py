@@ -9,10 +9,11 @@ from mmcrmot.errors import InputWarning
 from mmcrmot.io.labels import read_labels
 from mmcrmot.io.mot import read_tracks
 from mmcrmot.io.views import FrameReader, open_view
-from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
+from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
 from mmcrmot.structures.boxes import crop_box
+from mmcrmot.structures.table import joined_columns
 
 # Frames that show each person whole.
 FRAMES = {5: 505, 13: 235, 19: 106, 20: 106, 23: 63}
@@ -34,10 +35,10 @@ def scores(scorer, test_data):
             for n, frame in FRAMES.items()
         ]
     cuts = [
-        Cut(crop, Detections.build(0, 1, np.ones((1, 4)), uids=n), n)
+        Crop(crop, Detections.build(0, 1, np.ones((1, 4)), uids=n), n)
         for n, crop in zip(FRAMES, crops, strict=True)
     ]
-    evidence = joined_evidence(describe(scorer, cuts))
+    evidence = joined_columns(encode_crops(scorer, cuts))
     return lambda *texts: scorer.score(evidence, scorer.encode_texts(texts))
 
 
@@ -89,9 +90,11 @@ def test_a_malformed_calibration_is_refused(entry):
 
 def test_colours_asked_of_gray_footage_get_a_warning(scorer):
     crop = np.full((60, 20, 3), 90, np.uint8)
-    cut = Cut(crop, Detections.build(0, 1, np.ones((1, 4)), uids=0), 1)
+    cut = Crop(crop, Detections.build(0, 1, np.ones((1, 4)), uids=0), 1)
     with pytest.warns(InputWarning, match="no colour"):
-        scorer.score(next(describe(scorer, [cut])), scorer.encode_texts(["a man in a blue shirt"]))
+        scorer.score(
+            next(encode_crops(scorer, [cut])), scorer.encode_texts(["a man in a blue shirt"])
+        )
 
 
 @pytest.mark.parametrize("tracked", ["car", None])
@@ -102,7 +105,9 @@ def test_cars_are_returned_for_cars_only(scorer, test_data, monkeypatch, tracked
     row = np.argmax(sizes.prod(1) * (sizes[:, 0] > 1.5 * sizes[:, 1]))
     with FrameReader(open_view(folder / "view1.mp4")) as reader:
         crop = crop_box(reader.read(int(truth.frames[row])), truth.boxes[row])
-    (evidence,) = describe(scorer, [Cut(crop, Detections.build(0, 1, np.ones((1, 4)), uids=0), 1)])
+    (evidence,) = encode_crops(
+        scorer, [Crop(crop, Detections.build(0, 1, np.ones((1, 4)), uids=0), 1)]
+    )
     monkeypatch.setattr(scorer, "tracked_class", tracked)
     cars = ["a car", "cars", "all vehicles"]
     others = ["a man", "a person", "a dog", "a giraffe", "a bicycle", "a pink car", "a white horse"]

@@ -6,9 +6,10 @@ from tiny_hub import write_siglip
 from mmcrmot.apis import CRMOTInferencer
 from mmcrmot.models.encoders.part_encoder import PartEncoder
 from mmcrmot.models.scorers.base import Scorer
-from mmcrmot.models.scorers.describing import Cut, describe, joined_evidence
+from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
+from mmcrmot.structures.table import joined_columns
 
 
 class PartnerScorer(Scorer):
@@ -28,9 +29,10 @@ def test_each_crop_is_described_once_beside_its_own_identity_and_view(seed):
     count = random.integers(1, 60)
     ids, views = random.integers(1, 6, count), random.integers(0, 3, count)
     cuts = [
-        Cut(n, Detections.build(views[n], 1, np.ones((1, 4)), uids=n), ids[n]) for n in range(count)
+        Crop(n, Detections.build(views[n], 1, np.ones((1, 4)), uids=n), ids[n])
+        for n in range(count)
     ]
-    evidence = joined_evidence(describe(PartnerScorer(), cuts))
+    evidence = joined_columns(encode_crops(PartnerScorer(), cuts))
     assert sorted(evidence["uids"]) == list(range(count))
     assert (evidence["own"] == evidence["uids"]).all()
     for rows in (evidence["own"], evidence["partner"]):

@@ -1,0 +1,131 @@
+"""Crop features belong to a camera's tracklets, so they serve linking and sentences alike."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mmcrmot.errors import InputError
+from mmcrmot.index.segments import frames_of, in_view
+from mmcrmot.index.store import THUMBNAILS, DamagedIndexError, FeatureFile, Index
+from mmcrmot.index.tables import Columns
+from mmcrmot.io.digests import value_digest
+from mmcrmot.io.frames import FrameReader, read_straight
+from mmcrmot.io.thumbnails import as_jpeg
+from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
+from mmcrmot.progress import progress
+from mmcrmot.structures import Scene, Tracks
+from mmcrmot.structures.straightening import straight_scene
+from mmcrmot.structures.table import joined_columns
+from mmcrmot.structures.tracks import group_rows
+from mmcrmot.tracking.base import CropPicker
+
+if TYPE_CHECKING:
+    from mmcrmot.models.scorers.base import Scorer
+
+
+class CropFeatures:
+    """Encodes the crops that the picker wants, unless the index has them. Boxes are straightened.
+
+    Attributes:
+        files: those that hold the features so far.
+    """
+
+    def __init__(self, index: Index, scene: Scene, picker: CropPicker, scorer: Scorer) -> None:
+        self.index, self.scene, self.picker, self.scorer = index, scene, picker, scorer
+        self.files: list[FeatureFile] = []
+        self._uids: list[np.ndarray] = []
+
+    def has(self, uids: np.ndarray) -> np.ndarray:
+        return np.isin(uids, np.concatenate([np.empty(0, np.int64), *self._uids]))
+
+    def add(self, tracks: Tracks) -> None:
+        """Give features to the ids that have none in these rows."""
+        tracks = tracks[~np.isin(tracks.ids, tracks.ids[self.has(tracks.sources)])]
+        if not len(tracks):
+            return
+        picked = picked_rows(tracks, self.picker.pick(straight_scene(self.scene), tracks))
+        for view, rows in group_rows(picked.views):
+            file = view, self._key(view, picked[rows])
+            try:
+                self.index.load_features(file, bool)
+            except DamagedIndexError:
+                self.index.save_features(file[1], self._encode(picked[rows]))
+            self.files.append(file)
+            self._uids.append(picked.sources[rows])
+
+    def of(self, tracks: Tracks) -> Columns:
+        """Evidence for some rows of every id, with their `ids`."""
+        self.add(tracks)
+        rows = picked_rows(tracks, tracks.sources[self.has(tracks.sources)])
+        files = [
+            file
+            for file, uids in zip(self.files, self._uids, strict=True)
+            if np.isin(uids, rows.sources).any()
+        ]
+        return joined_columns(self.index.features(rows, files))
+
+    def _key(self, view: int, rows: Tracks) -> str:
+        """Of one camera's crops and how they are grouped, whatever their ids and its position."""
+        _, first, groups = np.unique(rows.ids, return_index=True, return_inverse=True)
+        crops = in_view(rows.sources, 0).tolist(), first[groups].tolist(), rows.scores.tolist()
+        stages = self.index.manifest()["views"][view]["keys"], self.index.key("features")
+        return value_digest(stages, crops)
+
+    def _encode(self, rows: Tracks) -> Columns:
+        if problem := self.index.video_problem(self.scene):
+            raise InputError(f"some crops must be encoded, but {problem}")
+        jpegs: dict[int, bytes] = {}
+
+        def keep(crop: Crop) -> None:
+            jpegs[int(crop.detection.uids[0])] = as_jpeg(crop.image)
+
+        evidence = joined_columns(encode_rows(self.index, self.scene, self.scorer, rows, keep))
+        pictures = np.array([jpegs[uid] for uid in evidence["uids"].tolist()], object)
+        return {n: c for n, c in evidence.items() if n not in ("ids", "views")} | {
+            THUMBNAILS: pictures
+        }
+
+
+def picked_rows(tracks: Tracks, uids: np.ndarray) -> Tracks:
+    """The first row of each of these detections, in order of uid."""
+    sources, first = np.unique(tracks.sources, return_index=True)
+    return tracks[first[np.isin(sources, uids)]]
+
+
+def encode_rows(
+    index: Index,
+    scene: Scene,
+    scorer: Scorer,
+    rows: Tracks,
+    keep: Callable[[Crop], None] = lambda _crop: None,
+) -> Iterator[Columns]:
+    """Evidence for the detections behind `picked_rows`, a few at a time."""
+
+    def crops() -> Iterator[Crop]:
+        for view, own in group_rows(rows.views):
+            for crop in _crops(index, scene, scorer, view, rows[own]):
+                keep(crop)
+                yield crop
+
+    with progress("Describing", len(rows), "crop") as advance:
+        for evidence in encode_crops(scorer, crops()):
+            yield evidence
+            advance(len(evidence["uids"]))
+
+
+def _crops(index: Index, scene: Scene, scorer: Scorer, view: int, rows: Tracks) -> Iterator[Crop]:
+    frames, left = frames_of(rows.sources), len(rows)
+    with FrameReader(scene.views[view]) as reader:
+        for segment in index.segments(view).segments(int(frames[0])):
+            found = segment.at(view).detections
+            found = found[np.isin(found.uids, rows.sources)]
+            ids = rows.ids[rows.sources.searchsorted(found.uids)]
+            for frame, of_frame in group_rows(found.frames):
+                image = read_straight(reader, frame)
+                for row in of_frame.tolist():
+                    yield Crop(scorer.crop(image, found.boxes[row]), found[[row]], ids[row])
+            left -= len(found)
+            if not left:
+                return
+    raise DamagedIndexError(f"the detections of view {view + 1} in {index.folder}")

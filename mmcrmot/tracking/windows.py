@@ -1,0 +1,87 @@
+"""Sliding-window association: memory depends on the window, not on the recording's length.
+
+Each window overlaps the one before. Its ids are matched to the earlier ones by the detections that
+both share (Hungarian assignment), and its rows are final up to a look-ahead before its end.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from mmcrmot.structures import Observation, Scene, Tracks
+from mmcrmot.structures.tracks import NO_SOURCE, group_rows
+from mmcrmot.tracking.base import Associator
+
+#: Detections and sampled frames. By count, so that quiet footage gets long windows to learn from.
+WINDOW_SIZE = 30_000
+
+
+def associate_in_windows(
+    associator: Associator, scene: Scene, observations: Iterable[Observation]
+) -> Iterator[Tracks]:
+    """Rows as they become final, in order of time."""
+    if associator.horizon is None:
+        yield associator.associate(scene, observations)
+        return
+    memory, look_ahead = associator.horizon
+    earlier, done, next_id = Tracks.empty(), -np.inf, 1
+    for window, is_last in _windows(observations, memory + look_ahead):
+        tracks = associator.associate(_during(scene, window), window)
+        times = _times(scene, tracks)
+        until = np.inf if is_last else window[-1].step.time - look_ahead
+        final = tracks[(times >= done) & (times < until)]
+        names = _matched_ids(tracks, earlier)
+        for identity in np.setdiff1d(final.ids, list(names)).tolist():
+            names[identity], next_id = next_id, next_id + 1
+        own, places = np.unique(final.ids, return_inverse=True)
+        final = replace(final, ids=np.array([names[n] for n in own.tolist()], np.int64)[places])
+        yield final
+        earlier, done = final[final.sources != NO_SOURCE], until
+
+
+def _windows(
+    observations: Iterable[Observation], overlap: float
+) -> Iterator[tuple[list[Observation], bool]]:
+    window: list[Observation] = []
+    size, start = 0, None
+    for observation in observations:
+        time = observation.step.time
+        if start is not None and size >= WINDOW_SIZE and time - start >= 2 * overlap:
+            yield window, False
+            end = window[-1].step.time
+            window = [kept for kept in window if kept.step.time >= end - overlap]
+            size, start = 0, None
+        window.append(observation)
+        size += len(observation.detections) + len(observation.step.frames)
+        start = time if start is None else start
+    yield window, True
+
+
+def _during(scene: Scene, window: list[Observation]) -> Scene:
+    """The scene cut to the window's frames. A view that has none keeps one."""
+    sampled: list[list[int]] = [[] for _ in scene.views]
+    for observation in window:
+        for view, frame in observation.step.frames.items():
+            sampled[view].append(frame)
+    ranges = [own or [view.first_frame] for view, own in zip(scene.views, sampled, strict=True)]
+    return Scene(tuple(v.clip(r[0], r[-1]) for v, r in zip(scene.views, ranges, strict=True)))
+
+
+def _times(scene: Scene, tracks: Tracks) -> np.ndarray:
+    times = np.empty(len(tracks))
+    for view, rows in group_rows(tracks.views):
+        times[rows] = scene.views[view].times_of(tracks.frames[rows])
+    return times
+
+
+def _matched_ids(tracks: Tracks, earlier: Tracks) -> dict[int, int]:
+    _, here, there = np.intersect1d(tracks.sources, earlier.sources, return_indices=True)
+    (own, rows), (known, columns) = (
+        np.unique(ids, return_inverse=True) for ids in (tracks.ids[here], earlier.ids[there])
+    )
+    shared = np.zeros((len(own), len(known)))
+    np.add.at(shared, (rows, columns), 1)
+    pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
+    return {int(own[row]): int(known[column]) for row, column in pairs if shared[row, column]}
