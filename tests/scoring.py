@@ -8,7 +8,7 @@ import json
 import numpy as np
 
 from mmcrmot.cli import eval as eval_command
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.structures import Tracks
 
 

@@ -10,8 +10,8 @@ import pytest
 from media import write_video
 
 from mmcrmot.cli.main import main
-from mmcrmot.io.labels import read_labels
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.formats.mot import read_tracks
 from mmcrmot.io.views import open_view, read_frames
 from mmcrmot.structures.boxes import box_iou
 

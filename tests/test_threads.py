@@ -51,7 +51,7 @@ pathlib.Path.read_text = read_text
 exec(sys.argv[1])
 import mmcrmot
 import cv2, scipy.linalg, threadpoolctl, torch
-from mmcrmot.io.frames import FrameReader
+from mmcrmot.io.video.frames import FrameReader
 from mmcrmot.io.views import open_view
 
 with FrameReader(open_view(sys.argv[2])) as reader:

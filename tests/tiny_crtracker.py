@@ -9,7 +9,7 @@ from media import write_images
 from tiny_aptm import tiny_network
 
 from mmcrmot.config import load_config
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Tracks
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from media import write_video
 
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.scorers.base import Scorer
 from mmcrmot.registry import MODELS

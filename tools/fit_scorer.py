@@ -22,14 +22,14 @@ from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.scenes import drop_ignored
 from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
-from mmcrmot.io.labels import read_labels
-from mmcrmot.models.scorers.attribute_scorer import AttributeScorer
-from mmcrmot.models.scorers.calibration import (
+from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.models.scorers.attribute.calibration import (
     SIGLIP2_BASE,
     Calibration,
     SentenceMargins,
     probabilities,
 )
+from mmcrmot.models.scorers.attribute.scorer import AttributeScorer
 from mmcrmot.structures import Answer, Labels, SceneResult, Tracks
 from mmcrmot.terminal import short_errors
 

@@ -5,9 +5,9 @@ attributes, and writes attributes as a sentence.
 """
 
 from mmcrmot.annotation.attributes import Attributes, AttributeSchema
-from mmcrmot.annotation.mentions import Colour, Description, Kind, Mention
-from mmcrmot.annotation.parser import parse
-from mmcrmot.annotation.vocabulary import Vocabulary
+from mmcrmot.language.mentions import Colour, Description, Kind, Mention
+from mmcrmot.language.parser import parse
+from mmcrmot.language.vocabulary import Vocabulary
 
 __all__ = [
     "AttributeSchema",

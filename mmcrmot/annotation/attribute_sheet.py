@@ -10,7 +10,7 @@ import numpy as np
 
 from mmcrmot.annotation.scheme import Facts, Scheme, Value, as_cells
 from mmcrmot.errors import InputWarning
-from mmcrmot.io.sheets import Row, read_sheet, sheet_text
+from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
 from mmcrmot.structures import Tracks
 from mmcrmot.structures.identity_map import DROPPED, IdentityMap
 from mmcrmot.structures.tracks import group_rows

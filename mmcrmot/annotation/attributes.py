@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mmcrmot.annotation.mentions import Colour, Kind, Mention
+from mmcrmot.language.mentions import Colour, Kind, Mention
 
 COLOURS = ("white", "black", "gray", "green", "pink", "red", "yellow", "blue", "orange", "purple")
 HEADWEAR = {"cap": "cap", "hat": "cap", "helmet": "helmet"}

@@ -10,9 +10,9 @@ import numpy as np
 from mmcrmot.annotation.attribute_sheet import Annotation
 from mmcrmot.annotation.scheme import GARMENTS, ITEM_OF, Facts, Scheme, as_cells
 from mmcrmot.errors import InputError
-from mmcrmot.io.labels import sentence_key
+from mmcrmot.io.formats.labels import sentence_key
+from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
 from mmcrmot.io.sentences import check_sentences
-from mmcrmot.io.sheets import Row, read_sheet, sheet_text
 from mmcrmot.structures import Query
 
 _DRAWS_PER_SENTENCE = 20

@@ -14,9 +14,9 @@ from PIL import Image
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.atomic import write_text
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.io.sentences import folder_name
-from mmcrmot.io.video_index import index_video
+from mmcrmot.io.video.frame_table import index_video
 from mmcrmot.io.views import read_frames
 from mmcrmot.progress import progress
 from mmcrmot.structures import Query, Scene, Tracks, View

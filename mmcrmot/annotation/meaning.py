@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from mmcrmot.annotation.mentions import Kind, Mention
-from mmcrmot.annotation.parser import parse
 from mmcrmot.annotation.scheme import Scheme
-from mmcrmot.annotation.vocabulary import Vocabulary
+from mmcrmot.language.mentions import Kind, Mention
+from mmcrmot.language.parser import parse
+from mmcrmot.language.vocabulary import Vocabulary
 
 # CRTrack's "coat" is whatever covers the upper body, but a shirt or a vest would say more.
 _SAME_GARMENT = {"jacket": "coat", "top": "coat"}

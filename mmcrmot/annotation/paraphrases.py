@@ -11,7 +11,7 @@ from mmcrmot.annotation.meaning import MeaningCheck
 from mmcrmot.errors import InputWarning
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.sheets import Row, read_sheet, sheet_text
+from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
 from mmcrmot.progress import progress
 
 MAX_REPLY_TOKENS = 80

@@ -6,9 +6,9 @@ from dataclasses import fields
 from typing import Any
 
 from mmcrmot.annotation.attributes import Attributes, AttributeSchema
-from mmcrmot.annotation.vocabulary import Vocabulary
 from mmcrmot.errors import InputError
-from mmcrmot.io.sheets import Row, nearest
+from mmcrmot.io.formats.sheets import Row, nearest
+from mmcrmot.language.vocabulary import Vocabulary
 
 #: One or more colours, or the single word of any other attribute.
 Value = tuple[str, ...]

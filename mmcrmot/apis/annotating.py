@@ -22,22 +22,22 @@ from mmcrmot.index.migration import readable
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.index.store import DamagedIndexError, Index
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.labels import read_truth
+from mmcrmot.io.formats.labels import read_truth
 from mmcrmot.io.thumbnails import ThumbnailStore
-from mmcrmot.io.video_index import index_video
+from mmcrmot.io.video.frame_table import index_video
 from mmcrmot.io.views import open_scene
 from mmcrmot.models.hub import without_pins
 from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.paths import config_dir
 from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
-from mmcrmot.pipeline.crops import best_crops
 from mmcrmot.pipeline.reporting import find_thumbnails, indexed_thumbnails
+from mmcrmot.pipeline.thumbnails import best_crops
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Scene, Tracks
 from mmcrmot.structures.boxes import box_areas
 from mmcrmot.structures.table import joined_columns
-from mmcrmot.tracking.identity_selector import identity_means
+from mmcrmot.tracking.selection.identity_selector import identity_means
 from mmcrmot.visualization.report import render_report
 
 

@@ -10,7 +10,7 @@ from mmcrmot.converters.aptm import aptm_key
 from mmcrmot.converters.crtracker_network import network_key
 from mmcrmot.converters.keys import Account, convert_file
 from mmcrmot.errors import InputError
-from mmcrmot.models.scorers.aptm_scorer import UNTRAINED_MARK
+from mmcrmot.models.scorers.crtracker.aptm_scorer import UNTRAINED_MARK
 from mmcrmot.registry import MODELS
 
 _DETECTOR, _APTM = "detector.", "scorer.network."

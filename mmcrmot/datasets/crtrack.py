@@ -10,7 +10,7 @@ from typing import Any
 from mmcrmot.datasets.base import LabelledScene, SceneDataset
 from mmcrmot.datasets.crtrack_descriptions import read_queries
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.mot import read_tracks
 from mmcrmot.io.views import open_view
 from mmcrmot.registry import DATASETS
 from mmcrmot.structures import Labels, Scene, Tracks, View

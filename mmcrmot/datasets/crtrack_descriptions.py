@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.labels import read_labels, sentence_key
+from mmcrmot.io.formats.labels import read_labels, sentence_key
 from mmcrmot.io.text import read_text
 from mmcrmot.structures import Query, Tracks
 

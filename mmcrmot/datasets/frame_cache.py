@@ -9,8 +9,8 @@ from PIL import Image
 
 from mmcrmot.io.cache import ensure_cached
 from mmcrmot.io.digests import path_digest, value_digest
-from mmcrmot.io.frames import FrameReader, read_frames
-from mmcrmot.io.image_folder import read_image
+from mmcrmot.io.video.frames import FrameReader, read_frames
+from mmcrmot.io.video.image_folder import read_image
 from mmcrmot.structures import View
 
 

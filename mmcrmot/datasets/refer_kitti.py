@@ -10,7 +10,7 @@ import numpy as np
 from mmcrmot.datasets.base import LabelledScene, SceneDataset
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.hota_folders import read_seqmap
-from mmcrmot.io.labels import read_json
+from mmcrmot.io.formats.labels import read_json
 from mmcrmot.io.text import read_text
 from mmcrmot.io.views import open_view
 from mmcrmot.registry import DATASETS

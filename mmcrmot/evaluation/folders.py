@@ -11,8 +11,8 @@ from mmcrmot.evaluation.runs import read_run
 from mmcrmot.evaluation.scenes import SceneScore, merge_scenes, score_scene
 from mmcrmot.index.migration import stored_scene
 from mmcrmot.index.store import Index
-from mmcrmot.io.labels import has_labels, read_labels, read_truth, sentence_key
-from mmcrmot.io.mot import view_files
+from mmcrmot.io.formats.labels import has_labels, read_labels, read_truth, sentence_key
+from mmcrmot.io.formats.mot import view_files
 from mmcrmot.structures import Answer, Labels, Query, SceneResult
 
 # The CRTracker release appends ".:<ids>" to a folder's name; Windows turns the colon into "_".

@@ -8,7 +8,7 @@ import numpy as np
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.matching import MATCH_IOU, find_overlaps
-from mmcrmot.io.mot import read_tracks, view_files
+from mmcrmot.io.formats.mot import read_tracks, view_files
 from mmcrmot.structures import Tracks
 from mmcrmot.structures.boxes import box_areas, box_sizes, xywh_to_xyxy, xyxy_to_xywh
 

@@ -11,7 +11,7 @@ from mmcrmot.index.migration import migrate
 from mmcrmot.index.owned_folder import MOSAIC, REPORT, SUMMARY, OwnedFolder, result_files
 from mmcrmot.index.summary import Summary, make_summary, read_summary, summary_entry
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.io.sentences import folder_name
 from mmcrmot.structures import Cutoff, Scene, SceneResult, Tracks
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.frames import FrameReader, read_frames
-from mmcrmot.io.image_folder import open_image_folder
-from mmcrmot.io.pictures import as_rate
-from mmcrmot.io.sources import split_source
-from mmcrmot.io.video_index import index_video, open_video
+from mmcrmot.io.video.frame_table import index_video, open_video
+from mmcrmot.io.video.frames import FrameReader, read_frames
+from mmcrmot.io.video.image_folder import open_image_folder
+from mmcrmot.io.video.limits import as_rate
+from mmcrmot.io.video.sources import split_source
 from mmcrmot.structures import Scene, View
 from mmcrmot.structures.scene import check_view_count
 

@@ -13,12 +13,12 @@ from mmcrmot.models.losses import centernet as centernet_loss  # noqa: F401
 from mmcrmot.models.losses import identity, learned_weights, referring  # noqa: F401
 from mmcrmot.models.necks import dla_up, top_down  # noqa: F401
 from mmcrmot.models.runtime import openvino_backend, torch_backend  # noqa: F401
-from mmcrmot.models.scorers import (  # noqa: F401
-    aptm_scorer,
-    attribute_scorer,
-    fused_dual_encoder,
-    fusion,
-    prompts,
+from mmcrmot.models.scorers.attribute import scorer  # noqa: F401
+from mmcrmot.models.scorers.crtracker import (
+    aptm_scorer,  # noqa: F401
+    fused_dual_encoder,  # noqa: F401
+    fusion,  # noqa: F401
+    prompts,  # noqa: F401
 )
 from mmcrmot.models.trackers import (
     crtracker,  # noqa: F401

@@ -14,7 +14,7 @@ from mmcrmot.pipeline.features import encode_rows, picked_rows
 from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Tracks
 from mmcrmot.structures.straightening import straight_rows, straight_scene
 from mmcrmot.tracking.base import Selector
-from mmcrmot.tracking.identity_selector import identity_means
+from mmcrmot.tracking.selection.identity_selector import identity_means
 
 if TYPE_CHECKING:
     from mmcrmot.models.trackers.two_stage import TwoStageTracker

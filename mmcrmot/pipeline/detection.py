@@ -12,14 +12,14 @@ import numpy as np
 
 from mmcrmot.index.segments import MAX_BOXES_PER_FRAME, Segment
 from mmcrmot.index.store import DamagedIndexError, Index
-from mmcrmot.io.frames import FrameReader, read_straight
+from mmcrmot.io.video.frames import FrameReader, read_straight
+from mmcrmot.ops.lighting import exposure_gain, scaled
 from mmcrmot.progress import progress
 from mmcrmot.structures import Detections, Frame, Observation, Scene
 from mmcrmot.structures.boxes import box_sizes, crop_box
-from mmcrmot.structures.lighting import exposure_gain, scaled
 from mmcrmot.structures.straightening import straight_image, straight_rows, straight_scene
 from mmcrmot.tracking.base import Scheduler
-from mmcrmot.tracking.camera_motion import CameraWatcher
+from mmcrmot.tracking.single_view.camera_motion import CameraWatcher
 
 if TYPE_CHECKING:
     from mmcrmot.models.detectors.base import Detector

@@ -10,8 +10,8 @@ from mmcrmot.index.segments import frames_of, in_view
 from mmcrmot.index.store import THUMBNAILS, DamagedIndexError, FeatureFile, Index
 from mmcrmot.index.tables import Columns
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.frames import FrameReader, read_straight
 from mmcrmot.io.thumbnails import as_jpeg
+from mmcrmot.io.video.frames import FrameReader, read_straight
 from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
 from mmcrmot.progress import progress
 from mmcrmot.structures import Scene, Tracks

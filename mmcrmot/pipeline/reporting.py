@@ -15,7 +15,7 @@ from mmcrmot.index.store import DamagedIndexError, Index
 from mmcrmot.io.atomic import atomic_path
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.thumbnails import Thumbnail, ThumbnailStore
-from mmcrmot.pipeline.crops import best_crops
+from mmcrmot.pipeline.thumbnails import best_crops
 from mmcrmot.structures import Scene, SceneResult, Tracks
 from mmcrmot.visualization.report import Verdict, people_to_show, render_report
 

@@ -6,20 +6,20 @@ from itertools import chain, combinations
 
 import numpy as np
 
+from mmcrmot.ops.clustering import Links, cluster
+from mmcrmot.ops.grouping import group_ends, joined, overlapping_pairs
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Scene, Tracks
 from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.tracks import group_rows
-from mmcrmot.tracking.clustering import Links, cluster
-from mmcrmot.tracking.footprints import footprints_of, scene_clock
-from mmcrmot.tracking.groups import group_ends, joined, overlapping_pairs
-from mmcrmot.tracking.look_links import link_by_looks
-from mmcrmot.tracking.recognition import recognise_returns
-from mmcrmot.tracking.reidentification import match_galleries
-from mmcrmot.tracking.sightings import Sightings, checked_seconds, sightings_of
-from mmcrmot.tracking.track_embeddings import TrackEmbeddings
-from mmcrmot.tracking.view_pair import ViewPair
-from mmcrmot.tracking.view_tracker import Chains
+from mmcrmot.tracking.cross_view.geometry.trajectories import footprints_of, scene_clock
+from mmcrmot.tracking.cross_view.geometry.view_pair import ViewPair
+from mmcrmot.tracking.cross_view.histogram_links import link_by_looks
+from mmcrmot.tracking.cross_view.reidentification import match_galleries
+from mmcrmot.tracking.cross_view.returns import recognise_returns
+from mmcrmot.tracking.cross_view.track_embeddings import TrackEmbeddings
+from mmcrmot.tracking.detection_table import Sightings, checked_seconds, sightings_of
+from mmcrmot.tracking.single_view.tracker import Chains
 
 _SAFE_STEP = 5.0  # log odds
 _STEP_BONUS = 2.0

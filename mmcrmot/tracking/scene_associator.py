@@ -5,17 +5,17 @@ from copy import copy
 
 import numpy as np
 
+from mmcrmot.ops.grouping import group_ends, relabel
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Observation, Scene, Tracks
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.base import Associator, CropFeaturesOf
-from mmcrmot.tracking.duplicates import merge_duplicates
-from mmcrmot.tracking.filling import fill_tracks
-from mmcrmot.tracking.groups import group_ends, relabel
+from mmcrmot.tracking.detection_table import collect_sightings
 from mmcrmot.tracking.linker import SceneLinker
-from mmcrmot.tracking.phantoms import in_believable_identities, in_believable_tracks
-from mmcrmot.tracking.sightings import collect_sightings
-from mmcrmot.tracking.view_tracker import Chains, ViewTracker
+from mmcrmot.tracking.single_view.duplicates import merge_duplicates
+from mmcrmot.tracking.single_view.false_tracks import in_believable_identities, in_believable_tracks
+from mmcrmot.tracking.single_view.interpolation import fill_tracks
+from mmcrmot.tracking.single_view.tracker import Chains, ViewTracker
 
 
 @TASK_UTILS.register_module()

@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from mmcrmot.io.atomic import atomic_path
-from mmcrmot.io.frames import FrameReader, aspect_ratio
+from mmcrmot.io.video.frames import FrameReader, aspect_ratio
 from mmcrmot.progress import progress
 from mmcrmot.structures import Scene, Tracks, View
 from mmcrmot.visualization.boxes import paint_boxes, tag_height

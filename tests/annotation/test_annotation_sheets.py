@@ -10,7 +10,7 @@ import pytest
 from mmcrmot.annotation.steps import write_descriptions
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.sheets import read_sheet, sheet_text
+from mmcrmot.io.formats.sheets import read_sheet, sheet_text
 
 # Made from the toy scene: ids 1 to 3, in frames 1 to 60 of two views.
 EXAMPLE = Path(__file__).parent / "example_format_1"

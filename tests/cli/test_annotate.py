@@ -20,7 +20,7 @@ from mmcrmot.datasets.clips import SceneClips
 from mmcrmot.datasets.frames import Draw
 from mmcrmot.datasets.people import number_people
 from mmcrmot.evaluation import HotaScore, scene_hota, score_scene
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.io.views import FrameReader, open_scene
 from mmcrmot.registry import DATASETS
 from mmcrmot.structures import Answer, SceneResult

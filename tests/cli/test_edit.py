@@ -9,7 +9,7 @@ import toy
 from commands import answers, error_of, run
 
 from mmcrmot import Searcher
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.mot import read_tracks
 
 
 @pytest.fixture

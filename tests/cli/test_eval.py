@@ -12,7 +12,7 @@ from scoring import eval_json, eval_output, walker, write_views
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation import score_scene
 from mmcrmot.index.format_1 import save_tracked_scene
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.structures import Labels, Scene, SceneResult, Tracks, View
 from mmcrmot.structures.boxes import xywh_to_xyxy
 

@@ -11,7 +11,7 @@ import toy
 from commands import answers, error_of, run
 
 from mmcrmot import CRMOTInferencer, InputError
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.mot import read_tracks
 
 TWO = "red or green"
 

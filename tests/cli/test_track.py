@@ -9,7 +9,7 @@ from commands import answers, error_of, run
 
 from mmcrmot import CRMOTInferencer
 from mmcrmot.engine.training import run_training
-from mmcrmot.io.mot import read_tracks, write_tracks
+from mmcrmot.io.formats.mot import read_tracks, write_tracks
 
 
 def test_track_follows_the_described_person_in_every_view(track, videos, tmp_path, capsys):

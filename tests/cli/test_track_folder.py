@@ -7,7 +7,7 @@ import toy
 from commands import answers, error_of, run
 
 from mmcrmot import InputError
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.mot import read_tracks
 
 
 def test_the_same_command_twice_repeats_no_work_and_no_row(track, tmp_path):

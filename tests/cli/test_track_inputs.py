@@ -10,7 +10,7 @@ from media import write_images, write_video
 from PIL import ExifTags, Image
 
 from mmcrmot import CRMOTInferencer
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.mot import read_tracks
 
 
 def test_a_sentence_file_saved_on_windows_reads_as_a_clean_one(track, tmp_path):

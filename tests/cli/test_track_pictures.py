@@ -23,7 +23,7 @@ from mmcrmot.index.format_1 import save_arrays
 from mmcrmot.index.manifest import view_digest
 from mmcrmot.index.store import Index
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.io.views import open_view
 from mmcrmot.models.hub import without_pins
 from mmcrmot.registry import MODELS

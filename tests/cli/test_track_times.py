@@ -4,7 +4,7 @@ import toy
 from commands import answers, error_of, run
 from media import event_times, write_tracks_in_one_file, write_video
 
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.mot import read_tracks
 from mmcrmot.io.views import open_view
 
 FRAMES = 60

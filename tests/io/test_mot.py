@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io.mot import read_detections, read_tracks, view_files, write_tracks
+from mmcrmot.io.formats.mot import read_detections, read_tracks, view_files, write_tracks
 from mmcrmot.structures import Tracks
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -9,7 +9,7 @@ import pytest
 from media import all_numbers, number_of, numbered_frames, write_video
 
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.io import video_decoder
+from mmcrmot.io.video import decoder as video_decoder
 from mmcrmot.io.views import FrameReader, open_scene, open_view, read_frames
 
 pytestmark = pytest.mark.filterwarnings("error::mmcrmot.errors.InputWarning")

@@ -9,7 +9,7 @@ from tiny_aptm import tiny_network
 
 from mmcrmot.config import load_config
 from mmcrmot.converters.crtracker_network import network_key
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.models.trackers.crtracker import batch_people
 from mmcrmot.registry import DATASETS, MODELS
 from mmcrmot.structures import Tracks

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import toy
 
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 
 TESTS = Path(__file__).parents[1]
 

@@ -6,7 +6,7 @@ import numpy as np
 import toy
 
 from mmcrmot.datasets.own_scenes import OwnScenes
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.io.views import read_frames
 
 SCRIPT = Path(__file__).parents[2] / "tools/benchmarks/degraded.py"

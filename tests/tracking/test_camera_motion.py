@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from mmcrmot.tracking.camera_motion import STILL, CameraWatcher
+from mmcrmot.tracking.single_view.camera_motion import STILL, CameraWatcher
 
 NOBODY = np.empty((0, 4))
 WALL = cv2.resize(np.random.default_rng(0).integers(0, 255, (40, 50, 3), np.uint8), (500, 400))

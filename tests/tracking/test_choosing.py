@@ -2,8 +2,8 @@ import numpy as np
 from blank_scene import blank_scene
 
 from mmcrmot.structures import Tracks
-from mmcrmot.tracking.identity_selector import IdentitySelector
-from mmcrmot.tracking.pickers import BestCrops
+from mmcrmot.tracking.sampling.pickers import BestCrops
+from mmcrmot.tracking.selection.identity_selector import IdentitySelector
 
 
 def standing(identity, frames, view=0, left=100, bottom=200):

@@ -4,7 +4,7 @@ from blank_scene import blank_scene
 
 from mmcrmot.errors import InputError
 from mmcrmot.structures import Tracks
-from mmcrmot.tracking.frame_selectors import (
+from mmcrmot.tracking.selection.frame_selectors import (
     PredictionModule,
     ReleasedPredictionModule,
     ThresholdSelector,

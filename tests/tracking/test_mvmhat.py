@@ -9,8 +9,8 @@ from mmcrmot.errors import InputError
 from mmcrmot.structures import Detections, Observation, Step
 from mmcrmot.structures.boxes import xywh_to_xyxy
 from mmcrmot.structures.tracks import NO_SOURCE
-from mmcrmot.tracking.deepsort import Gallery
-from mmcrmot.tracking.mvmhat import MvMHAT, link_views
+from mmcrmot.tracking.mvmhat.associator import MvMHAT, link_views
+from mmcrmot.tracking.mvmhat.deepsort import Gallery
 
 CASES = ["clean", "busy", "four_views", "long_gap", "blind_first", "lone_first"]
 

@@ -7,9 +7,9 @@ from simulated_scene import HEIGHT, WIDTH, Camera, Crowd, film
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import cross_view_score
 from mmcrmot.structures import Detections, Tracks
-from mmcrmot.tracking.camera_motion import STILL
 from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.scene_associator import SceneAssociator
+from mmcrmot.tracking.single_view.camera_motion import STILL
 
 FRONT, SIDE, BACK = Camera(), Camera(1.7, 13, 2.0), Camera(3.5, 18, 9.0)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mmcrmot.structures import Detections, Observation, Scene, View
-from mmcrmot.tracking.schedulers import EveryFrame, FixedRate
+from mmcrmot.tracking.sampling.schedulers import EveryFrame, FixedRate
 
 
 def random_scene(seed):

@@ -17,7 +17,7 @@ import transformers
 from crtracker import PEOPLE, still_scene
 
 from mmcrmot.engine.devices import choose_device
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.models.hub import quiet_transformers
 from mmcrmot.structures import Scene, Tracks
 from mmcrmot.terminal import short_errors

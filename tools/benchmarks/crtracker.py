@@ -29,7 +29,7 @@ from mmcrmot.config import load_config
 from mmcrmot.engine.devices import choose_device
 from mmcrmot.io.views import open_scene, read_frames
 from mmcrmot.models.layers.deform_conv import TAPS, DeformConv
-from mmcrmot.models.scorers.aptm_scorer import MAX_TOKENS
+from mmcrmot.models.scorers.crtracker.aptm_scorer import MAX_TOKENS
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Answer, Detections, Frame, Observation, Scene, SceneResult
 from mmcrmot.structures.data_sample import SceneSample

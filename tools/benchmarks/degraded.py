@@ -16,7 +16,7 @@ from _videos import write_video
 
 from mmcrmot.datasets.own_scenes import OwnScenes
 from mmcrmot.errors import InputError
-from mmcrmot.io.mot import write_tracks
+from mmcrmot.io.formats.mot import write_tracks
 from mmcrmot.io.views import read_frames
 from mmcrmot.terminal import short_errors
 

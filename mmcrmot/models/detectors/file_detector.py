@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import files_digest
-from mmcrmot.io.mot import read_detections
+from mmcrmot.io.formats.mot import read_detections
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame, Scene

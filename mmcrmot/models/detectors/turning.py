@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mmcrmot.io.frames import FrameReader, read_straight
+from mmcrmot.io.video.frames import FrameReader, read_straight
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.detectors.windows import changes, thumbnail
 from mmcrmot.structures import Detections, Scene, View

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from mmcrmot.ops.lighting import exposure_gain
 from mmcrmot.structures.boxes import box_iou, intersection_areas, xywh_to_xyxy
-from mmcrmot.structures.lighting import exposure_gain
 
 _CHANGE = 20  # levels of 255 in any colour; in good light, compression noise stays below
 _PATIENCE = 3  # looks at a place after its person was last found

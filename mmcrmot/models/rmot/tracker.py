@@ -12,10 +12,10 @@ from mmengine.dist import all_reduce
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from mmcrmot.annotation import refusals
-from mmcrmot.annotation.judgements import is_unknown_label
 from mmcrmot.errors import InputError
 from mmcrmot.io.views import FrameReader
+from mmcrmot.language import refusals
+from mmcrmot.language.judgements import is_unknown_label
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.rmot.life_cycle import LifeCycle
 from mmcrmot.models.rmot.linking import Recording, adopt_ids, union

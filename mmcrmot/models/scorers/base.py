@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mmcrmot.annotation import parse, refusals
-from mmcrmot.annotation.classes import class_name, other_class
-from mmcrmot.annotation.groups import split_groups
-from mmcrmot.annotation.vocabulary import default_vocabulary
+from mmcrmot.language import parse, refusals
+from mmcrmot.language.classes import class_name, other_class
+from mmcrmot.language.groups import split_groups
+from mmcrmot.language.vocabulary import default_vocabulary
 from mmcrmot.models.stage import Stage
 from mmcrmot.structures import Detections, Understanding
 from mmcrmot.structures.boxes import crop_box

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from mmcrmot.annotation import Colour, Kind, Mention, Vocabulary
-from mmcrmot.models.scorers.colour_names import COLOUR_NAMES
+from mmcrmot.language import Colour, Kind, Mention, Vocabulary
+from mmcrmot.models.scorers.attribute.colour_names import COLOUR_NAMES
 
 _BASIC = tuple(name for name in COLOUR_NAMES if " " not in name)
 _HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mmcrmot.annotation import Mention
-from mmcrmot.annotation.english import VEHICLES
+from mmcrmot.language import Mention
+from mmcrmot.language.english import VEHICLES
 from mmcrmot.models.scorers.feature_checks import (
     Check,
     choice,

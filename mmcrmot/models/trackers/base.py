@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from mmengine.model import BaseModel
 
-from mmcrmot.annotation import refusals
-from mmcrmot.annotation.judgements import screen
 from mmcrmot.errors import InputError
+from mmcrmot.language import refusals
+from mmcrmot.language.judgements import screen
 from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Tracks, Understanding
 from mmcrmot.structures.data_sample import SceneSample
 

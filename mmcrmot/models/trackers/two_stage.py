@@ -13,7 +13,7 @@ from mmcrmot.index.manifest import make_manifest, view_digest, view_entry
 from mmcrmot.index.migration import adopt_segments
 from mmcrmot.index.store import Index
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.frames import conversions, with_pixel_aspect
+from mmcrmot.io.video.frames import conversions, with_pixel_aspect
 from mmcrmot.models.detectors.absent import AbsentDetector
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.detectors.turning import find_turns

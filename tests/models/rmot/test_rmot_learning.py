@@ -11,7 +11,7 @@ from tiny_rmot import predict
 from mmcrmot.config import load_config
 from mmcrmot.engine.training import run_training
 from mmcrmot.evaluation.hota import scene_hota
-from mmcrmot.io.mot import read_tracks, write_tracks
+from mmcrmot.io.formats.mot import read_tracks, write_tracks
 from mmcrmot.io.views import open_view, read_frames
 from mmcrmot.registry import DATASETS
 from mmcrmot.structures.boxes import box_centres

@@ -12,7 +12,7 @@ from tiny_rmot import MAX_TOKENS, predict, restless_model, tiny_config
 from mmcrmot import CRMOTInferencer
 from mmcrmot.cli.main import main
 from mmcrmot.errors import InputError
-from mmcrmot.io.mot import read_tracks
+from mmcrmot.io.formats.mot import read_tracks
 from mmcrmot.io.views import open_scene
 from mmcrmot.models.rmot.propagation import FittingTracks
 from mmcrmot.models.rmot.queries import Prediction, Queries

@@ -6,7 +6,7 @@ from tiny_aptm import scorer_config, tiny_network
 from torch.nn.functional import normalize
 
 from mmcrmot.errors import InputError, InputWarning
-from mmcrmot.models.scorers.prompts import AttributePrompts, Condition, PromptTable
+from mmcrmot.models.scorers.crtracker.prompts import AttributePrompts, Condition, PromptTable
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
 

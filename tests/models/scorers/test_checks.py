@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from mmcrmot.annotation import Vocabulary
+from mmcrmot.language import Vocabulary
 from mmcrmot.models.encoders.part_encoder import PARTS
-from mmcrmot.models.scorers.calibration import SELDOM, SIGLIP2_BASE
-from mmcrmot.models.scorers.checks import read_sentence
+from mmcrmot.models.scorers.attribute.calibration import SELDOM, SIGLIP2_BASE
+from mmcrmot.models.scorers.attribute.prompt_sets import read_sentence
 
 VOCABULARY = Vocabulary()
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mmcrmot.models.encoders.part_encoder import PARTS
-from mmcrmot.models.scorers.colour_names import COLOUR_NAMES, colour_shares, confusion
-from mmcrmot.structures.lighting import neutral_gains, scaled
+from mmcrmot.models.scorers.attribute.colour_names import COLOUR_NAMES, colour_shares, confusion
+from mmcrmot.ops.lighting import neutral_gains, scaled
 
 
 def street(seed):

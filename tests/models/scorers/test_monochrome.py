@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from mmcrmot.io.views import FrameReader, open_view
-from mmcrmot.models.scorers.monochrome import is_monochrome
+from mmcrmot.models.scorers.attribute.monochrome import is_monochrome
 
 SCENES = ["epfl_campus", "mot16_09", "pets09_s2l1", "tud_stadtmitte"]
 

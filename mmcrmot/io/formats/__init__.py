@@ -1,0 +1,1 @@
+"""The text files that users bring: MOTChallenge boxes, labels and spreadsheets."""

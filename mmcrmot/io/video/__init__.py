@@ -1,0 +1,1 @@
+"""Videos and image folders: opening them, timing their frames, and decoding."""

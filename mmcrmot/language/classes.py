@@ -1,0 +1,43 @@
+"""Which class of object a sentence asks for, and whether that is the one that is tracked."""
+
+from mmcrmot.language import english
+from mmcrmot.language.mentions import WORN, Description, Kind, Mention
+from mmcrmot.language.vocabulary import Vocabulary
+
+# Detectors have no class for a van or a moped, and count them among these.
+_DETECTED_AS = {
+    "van": ("car", "truck"),
+    "vehicle": (*english.VEHICLES, "motorcycle"),
+    "electric bike": ("bicycle", "motorcycle"),
+    "scooter": ("motorcycle",),
+}
+
+
+def class_name(tracked: str, vocabulary: Vocabulary) -> str:
+    """A detector's name for a class in the vocabulary's words: "Pedestrian" is "person"."""
+    tokens = vocabulary.tokenize(tracked)
+    return tokens[0].value if [token.role for token in tokens] == ["noun"] else tracked.lower()
+
+
+def is_object(mention: Mention) -> bool:
+    """Whether a detector would follow it in its own right, unlike a beard or glasses."""
+    return mention.kind is Kind.TRANSPORT or mention.noun in (*english.VEHICLES, *english.ANIMALS)
+
+
+def is_class_name(words: str, name: str) -> bool:
+    return words.lower() in (name, f"{name}s", f"{name}es")
+
+
+def other_class(description: Description, tracked: str) -> str | None:
+    """The known class that is asked for, if the detector of the class `tracked` cannot find it."""
+    target = description.target
+    if target is None and any(m.kind in WORN and m.noun != "clothes" for m in description.features):
+        target = Mention(Kind.PERSON, "person")
+    if target is None or not (target.kind is Kind.PERSON or is_object(target)):
+        return None
+    asked = ["person" if o.kind is Kind.PERSON else o.noun for o in target.options]
+    found = any(
+        tracked in (noun, *_DETECTED_AS.get(noun, ())) or noun in _DETECTED_AS.get(tracked, ())
+        for noun in asked
+    )
+    return None if found else asked[0]

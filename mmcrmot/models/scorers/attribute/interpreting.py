@@ -1,0 +1,126 @@
+"""From a whole sentence to the descriptions that are scored, or to the reason why none is."""
+
+import re
+from dataclasses import dataclass, replace
+
+from mmcrmot.language import Description, Kind, Vocabulary, parse, refusals
+from mmcrmot.language.classes import is_class_name, is_object, other_class
+from mmcrmot.language.groups import split_groups
+from mmcrmot.models.scorers.attribute.prompt_sets import Reading, read_sentence
+from mmcrmot.models.scorers.attribute.topics import Topic, TopicProbe
+from mmcrmot.structures import Understanding
+
+_MEANINGFUL = ("noun", "colour", "hair colour", "pattern", "detail", "unknown")
+_EVERYONE = Reading((), None, True, "everyone")
+
+
+@dataclass(frozen=True)
+class Interpretation:
+    """A sentence means whoever fits a wanted description and no excepted one."""
+
+    understanding: Understanding
+    wanted: tuple[Reading, ...] = ()
+    excepted: tuple[Reading, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Refusal:
+    reason: str
+    #: Whether it is certain that nobody who is tracked fits, as for "a dog".
+    absent: bool = False
+
+
+class Interpreter:
+    """`tracked` is the detector's class in the vocabulary's words, or None if it does not say."""
+
+    def __init__(self, vocabulary: Vocabulary, probe: TopicProbe, tracked: str | None) -> None:
+        self.vocabulary, self.probe, self.tracked = vocabulary, probe, tracked
+
+    def interpret(self, text: str) -> Interpretation:
+        groups = split_groups(text, self.vocabulary)
+        wanted: list[Reading] = [] if groups.wanted else [_EVERYONE]
+        excepted: list[Reading] = []
+        unchecked: list[str] = []
+        reasons = []
+        for side, descriptions in ((wanted, groups.wanted), (excepted, groups.excepted)):
+            for words in descriptions:
+                reading = self._read(words)
+                if isinstance(reading, Reading):
+                    side.append(reading)
+                    unchecked += reading.unchecked
+                    continue
+                if side is excepted and not reading.absent:  # Who would be left is unknown.
+                    return Interpretation(Understanding.refused(text, reading.reason))
+                reasons.append(reading.reason)
+                unchecked.append(words.strip())
+        if not wanted:
+            return Interpretation(Understanding.refused(text, reasons[0]))
+        read_as = " except ".join(_listed(side) for side in (wanted, excepted) if side)
+        understanding = Understanding(read_as, tuple(dict.fromkeys(unchecked)))
+        return Interpretation(understanding, tuple(wanted), tuple(excepted))
+
+    def _read(self, text: str) -> Reading | _Refusal:
+        description = parse(text, self.vocabulary)
+        target, tracked = description.target, self.tracked
+        if tracked and (asked := other_class(description, tracked)):
+            return _Refusal(refusals.for_class(asked, tracked), absent=True)
+        if not (description.mentions or description.unknown):
+            return _Refusal(refusals.INVISIBLE)
+        of_object = bool(target and is_object(target)) or any(
+            is_class_name(words, tracked or "person") for words in description.unknown
+        )
+        described = of_object or bool(description.features)
+        if not of_object and (self._is_strange(text) or not description.mentions):
+            if not described and self.probe.topic(text) is Topic.INVISIBLE:
+                return _Refusal(refusals.INVISIBLE)
+            if tracked and self._is_of_another_class(text, description):
+                return _Refusal(refusals.for_class(None, tracked), absent=True)
+        invisible = [w for w in description.unknown if described and self._is_invisible(w, text)]
+        visible = self._without(text, invisible)
+        if invisible and not (of_object or parse(visible, self.vocabulary).features):
+            return _Refusal(refusals.INVISIBLE)  # "someone holding a grudge"
+        reading = read_sentence(visible, self.vocabulary, tracked)
+        ignored = description.unknown and (reading.unchecked or invisible)
+        if ignored and not (reading.clauses or reading.gist):
+            return _Refusal(refusals.UNCHECKABLE)  # "a person who is not running"
+        return replace(reading, unchecked=(*invisible, *reading.unchecked))
+
+    def _is_of_another_class(self, text: str, description: Description) -> bool:
+        """For a subject that the parser does not know: "a giraffe", "brown horse", "un homme"."""
+        target = description.target
+        if target and target.kind is Kind.PERSON:
+            return False
+        if not target and any(mention.noun != "clothes" for mention in description.features):
+            return False
+        return self.probe.topic(text) is (Topic.THING if self.tracked == "person" else Topic.LOOKS)
+
+    def _without(self, text: str, runs: list[str]) -> str:
+        """Also without the words that led up to them at the end: "with a" of "with a grudge"."""
+        if not runs:
+            return text
+        for words in runs:
+            text = " ".join(re.sub(rf"(?<!\w){re.escape(words)}(?!\w)", " ", text).split())
+        ends = [t.end for t in self.vocabulary.tokenize(text) if t.role in _MEANINGFUL]
+        return text[: max(ends, default=0)]
+
+    def _is_strange(self, words: str) -> bool:
+        return any(t.is_strange or t.occupation for t in self.vocabulary.tokenize(words))
+
+    def _is_invisible(self, words: str, text: str) -> bool:
+        """Whether unknown words beside known looks should have no say in who is returned."""
+        tokens = self.vocabulary.tokenize(words)
+        if not any(token.is_strange for token in tokens):
+            return False
+        if self.tracked and is_class_name(words, self.tracked):
+            return False
+        if self.vocabulary.is_foreign(text):  # Its pieces around "jeans" mean little by themselves.
+            return self.probe.topic(text) is Topic.INVISIBLE
+        following = self.vocabulary.tokenize(text.partition(words)[2])
+        if following and following[0].kind is Kind.PERSON:
+            return True  # "the conniving man in red": the probe can err, so it is not asked
+        return self.probe.topic(words) is Topic.INVISIBLE
+
+
+def _listed(readings: list[Reading]) -> str:
+    names = sorted({reading.read_as for reading in readings})
+    return " or ".join(f"({name})" if ";" in name and names[1:] else name for name in names)

@@ -1,0 +1,1 @@
+"""Array code that tracking, scoring and metrics share."""

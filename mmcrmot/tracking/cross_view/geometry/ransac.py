@@ -1,0 +1,137 @@
+"""Finding the poses of two views without knowing who is who."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mmcrmot.tracking.cross_view.geometry.registration import (
+    improve_poses,
+    match_odds,
+    rigid_poses,
+    strain,
+)
+from mmcrmot.tracking.cross_view.geometry.trajectories import BEAT, Footprints
+
+_MAX_PEOPLE = 16  # of the first view at an instant: enough to judge a pose, however large the crowd
+_ODDS_AT_ONCE = 100_000
+_LOOSENING = 2.5, 2.0, 1.5, 1.2, 1.0  # of the expected errors, as a guess is refined
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two views' footprints on one clock."""
+
+    first: Footprints
+    second: Footprints
+
+    @cached_property
+    def capacity(self) -> np.ndarray:
+        """For each instant, the most people that could be in both views."""
+        return np.minimum(self.first.counts, self.second.counts)
+
+    @property
+    def area(self) -> float:
+        return (self.first.area * self.second.area) ** 0.5
+
+    def spread(self, count: int) -> np.ndarray:
+        """At most `count` instants, spread evenly over the people who could be in both views."""
+        totals = np.cumsum(self.capacity)
+        return np.unique(totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1]))
+
+    def guess(
+        self, instants: np.ndarray, offsets: np.ndarray, size: int, random: np.random.Generator
+    ) -> np.ndarray:
+        """For each instant, poses that suit the paths of one or two random pairs of people."""
+        # One walk fixes the poses alone, and is far likelier to be guessed than two.
+        single = random.uniform(size=(len(instants), 1)) < 0.5
+        paths = []
+        for view in (self.first, self.second):
+            slots = random.integers(view.counts[instants, None], size=(len(instants), 2))
+            slots = np.where(single, slots[:, :1], slots)
+            paths.append(view.paths(view.entries(instants[:, None], slots), offsets))
+        (first, in_first), (second, in_second) = paths
+        return _fit(first, second, (in_first & in_second) * 0.5, size)
+
+
+def _fit(first: np.ndarray, second: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
+    first, second, weights = (x.reshape(len(x), -1) for x in (first, second, weights))
+    poses = rigid_poses(first, second, weights, size)
+    for noise in (2.0, 1.0):
+        poses = improve_poses(poses, first, second, weights, noise)
+    return poses
+
+
+class Sample:
+    """The paths of the people around W instants, on which poses are judged and refined.
+
+    Attributes:
+        entries: (W, A) and (W, B), the people of each view at those instants.
+    """
+
+    def __init__(self, pairing: Pairing, instants: np.ndarray, offsets: np.ndarray) -> None:
+        first = pairing.first.everyone(instants)[:, :_MAX_PEOPLE]
+        self.entries = first, pairing.second.everyone(instants)
+        self._first, in_first = pairing.first.paths(self.entries[0], offsets)
+        self._second, in_second = pairing.second.paths(self.entries[1], offsets)
+        seconds = np.float32((offsets[1] - offsets[0]) * BEAT)
+        self._weights = (in_first[:, :, None] & in_second[:, None]) * seconds
+        self._pairing = pairing
+
+    def same(self, identities: np.ndarray) -> np.ndarray:
+        """A (W, A, B) mask of the pairs that share an identity, given one for each sighting."""
+        a, b = self.entries
+        first, second = (
+            identities[self._pairing.first.rows[a]],
+            identities[self._pairing.second.rows[b]],
+        )
+        return (first[:, :, None] == second[:, None]) & self._weights.any(-1)
+
+    def gains(self, poses: np.ndarray, noise: float = 1.0) -> np.ndarray:
+        """(H, W, A, B) log odds that two paths are one person's, for each of H poses."""
+        first, second = self._first[:, :, None], self._second[:, None]
+        batches = np.array_split(
+            poses, min(len(poses) * self._weights.size // _ODDS_AT_ONCE + 1, len(poses))
+        )
+        odds = (
+            match_odds(batch[:, None, None, None, None], first, second, self._pairing.area, noise)
+            for batch in batches
+        )
+        return np.concatenate([np.einsum("hwabs,wabs->hwab", o, self._weights) for o in odds])
+
+    def scores(
+        self, poses: np.ndarray, noise: float = 1.0, beliefs: np.ndarray | float = 0.0
+    ) -> np.ndarray:
+        """How well each of H poses explains the people. `beliefs` add to the pairs' log odds."""
+        gains = self.gains(poses, noise) + beliefs
+        return (gains * matched(gains)).sum((1, 2, 3)) - strain(poses)
+
+    def refine(self, poses: np.ndarray, beliefs: np.ndarray | float = 0.0) -> np.ndarray:
+        """Alternate between matching the people and fitting the poses."""
+        for noise in _LOOSENING:
+            matches = matched(self.gains(poses, noise) + beliefs)
+            poses = improve_poses(poses, *self._matching_points(matches), noise)
+        return poses
+
+    def fit(self, matches: np.ndarray, size: int) -> np.ndarray:
+        """(1, 2, size) poses that suit a (W, A, B) mask of matches."""
+        return _fit(*self._matching_points(matches[None]), size)
+
+    def _matching_points(self, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        window, person = np.nonzero(matches.any((0, 3)))
+        chosen = matches[:, window, person]
+        partner = chosen.argmax(-1)
+        weights = self._weights[window, person, partner] * chosen.any(-1, keepdims=True)
+        shape = len(matches), weights[0].size
+        first = self._first[window, person].reshape(1, shape[1])
+        return first, self._second[window, partner].reshape(shape), weights.reshape(shape)
+
+
+def matched(gains: np.ndarray) -> np.ndarray:
+    """A mask of the likely (..., A, B) pairs in which each is the other's best."""
+    best = (gains == gains.max(-1, keepdims=True)) & (gains == gains.max(-2, keepdims=True))
+    return best & (gains > 0)
+
+
+def best_of(poses: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    return poses[np.argsort(-scores)[:count]]
