@@ -6,7 +6,7 @@ import toy
 
 from mmcrmot.models.runtime.torch_backend import TorchBackend
 from mmcrmot.registry import MODELS
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.boxes import elementwise_iou
 
 INPUTS = []
 
@@ -52,4 +52,4 @@ def check_finds(detector, frame, people):
     (found,) = detector.detect([frame])
     assert len(found) == len(people)
     for person in people:
-        assert box_iou(found.boxes, np.array(person)).max() > 0.85
+        assert elementwise_iou(found.boxes, np.array(person)).max() > 0.85

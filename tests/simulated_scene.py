@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.structures import Detections, Observation, Scene, Step, Tracks, View
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.boxes import elementwise_iou
 
 WIDTH, HEIGHT, FOCAL = 1280, 720, 1000
 
@@ -107,7 +107,9 @@ def crop_features(shots, truth, rows):
         *(c[firsts] for c in (rows.views, rows.frames, rows.boxes)), strict=True
     ):
         there = truth[(truth.views == view) & (truth.frames == frame)]
-        clothes = shots[view][0].clothes[there.ids[box_iou(there.boxes, box[None]).argmax()] - 1]
+        clothes = shots[view][0].clothes[
+            there.ids[elementwise_iou(there.boxes, box[None]).argmax()] - 1
+        ]
         own = np.random.default_rng(clothes.view(np.uint64)).normal(size=93)
         features.append(own + biases[view] + random.normal(0, 0.5, 93))
     parts, gradients = np.split(np.array(features), [83], axis=1)  # sizes with the real spreads

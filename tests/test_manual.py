@@ -10,10 +10,10 @@ import pytest
 from media import write_video
 
 from mmcrmot.cli.main import main
-from mmcrmot.io.formats.labels import read_labels
 from mmcrmot.io.formats.mot import read_tracks
+from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import open_view, read_frames
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.boxes import elementwise_iou
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("configs/*/README.md")]
@@ -65,7 +65,9 @@ def test_the_default_config_finds_the_woman_in_red_in_both_views(test_data, tmp_
     for view in (0, 1):
         found = read_tracks(tmp_path / "out" / red["folder"] / f"view{view + 1}.txt")
         truth = woman[(woman.views == view) & np.isin(woman.frames, frames[found.frames - 1])]
-        assert len(found) > 50 and np.median(box_iou(found.boxes, truth.sorted().boxes)) > 0.5
+        assert (
+            len(found) > 50 and np.median(elementwise_iou(found.boxes, truth.sorted().boxes)) > 0.5
+        )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

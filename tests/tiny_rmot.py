@@ -84,7 +84,7 @@ def restless_model(folder, name, options=None):
             weight.mul_(4)
     heads = [head for head in model.modules() if isinstance(head, ScoreHead)]
     hooks = [head.register_forward_hook(_standardise) for head in heads]
-    (tracker,) = model.view_trackers(["a coat"], 1)
+    (tracker,) = model.online_trackers(["a coat"], 1)
     image = film(1, 0)[0][0]
     tracker.update(Frame(0, 1, image), model.data_preprocessor.test_frame(image))
     for hook in hooks:

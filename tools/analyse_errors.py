@@ -7,10 +7,10 @@ from pathlib import Path
 
 from mmcrmot.evaluation import PROTOCOLS
 from mmcrmot.evaluation.breakdown import break_down
-from mmcrmot.evaluation.breakdown_report import breakdown_text
+from mmcrmot.evaluation.breakdown_text import breakdown_text
 from mmcrmot.evaluation.predictions import PredictionReader
 from mmcrmot.evaluation.runs import read_run
-from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.labels import read_labels
 from mmcrmot.terminal import short_errors
 
 

@@ -22,7 +22,7 @@ from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.scenes import drop_ignored
 from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
-from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.labels import read_labels
 from mmcrmot.models.scorers.attribute.calibration import (
     SIGLIP2_BASE,
     Calibration,

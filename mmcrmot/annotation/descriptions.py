@@ -10,10 +10,10 @@ import numpy as np
 from mmcrmot.annotation.attribute_sheet import Annotation
 from mmcrmot.annotation.scheme import GARMENTS, ITEM_OF, Facts, Scheme, as_cells
 from mmcrmot.errors import InputError
-from mmcrmot.io.formats.labels import sentence_key
 from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
+from mmcrmot.io.labels import sentence_key
 from mmcrmot.io.sentences import check_sentences
-from mmcrmot.structures import Query
+from mmcrmot.structures import LabelledQuery
 
 _DRAWS_PER_SENTENCE = 20
 
@@ -53,10 +53,10 @@ class Matcher:
     def ids(self, mask: np.ndarray) -> str:
         return " ".join(map(str, np.unique(self._ids[mask])))
 
-    def query(self, sentence: str, facts: Facts) -> Query:
+    def query(self, sentence: str, facts: Facts) -> LabelledQuery:
         tracks, profiles = self.annotation.tracks, self.annotation.profile_of
         meant, unsure = self.fits(facts)[profiles], self.unsure(facts)[profiles]
-        return Query(sentence, tracks[meant], tracks[unsure])
+        return LabelledQuery(sentence, tracks[meant], tracks[unsure])
 
 
 def combine(matcher: Matcher, scheme: Scheme, min_boxes: int, nobody: float) -> list[Facts]:

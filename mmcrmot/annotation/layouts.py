@@ -19,7 +19,7 @@ from mmcrmot.io.sentences import folder_name
 from mmcrmot.io.video.frame_table import index_video
 from mmcrmot.io.views import read_frames
 from mmcrmot.progress import progress
-from mmcrmot.structures import Query, Scene, Tracks, View
+from mmcrmot.structures import LabelledQuery, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_centres, box_sizes, xyxy_to_xywh
 from mmcrmot.structures.tracks import group_rows
 
@@ -36,14 +36,14 @@ class Export:
     split: str
     scene: Scene
     tracks: Tracks
-    queries: list[Query]
+    queries: list[LabelledQuery]
     originals: dict[str, str]
 
-    def is_whole(self, query: Query) -> bool:
+    def is_whole(self, query: LabelledQuery) -> bool:
         """Whether a sentence means every box of its ids."""
         return len(query.tracks) == np.isin(self.tracks.ids, query.tracks.ids).sum()
 
-    def keeping(self, test: Callable[[Query], object], reason: str) -> Export:
+    def keeping(self, test: Callable[[LabelledQuery], object], reason: str) -> Export:
         kept = [query for query in self.queries if test(query)]
         if left := [query.text for query in self.queries if query not in kept]:
             message = f"left out {len(left)} sentences, such as {left[0]!r}: {reason}"
@@ -88,7 +88,7 @@ def write_crtrack(root: Path, export: Export) -> Export:
     if (export.scene.ticks_of(np.arange(len(views)), last_frames) != last_frames - 1).any():
         raise InputError("CRTrack's layout needs views with one frame rate; use --layout own")
 
-    def line(query: Query) -> str:
+    def line(query: LabelledQuery) -> str:
         return f"{name}_{query.text.rstrip('. ')}"
 
     export = export.keeping(

@@ -15,8 +15,8 @@ from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.errors import InputError
 from mmcrmot.index.manifest import video_problem
 from mmcrmot.io.atomic import write_text
-from mmcrmot.io.formats.labels import read_json
 from mmcrmot.io.formats.sheets import FORMAT_VERSION
+from mmcrmot.io.labels import read_json
 
 
 def write_descriptions(work: Workspace, min_boxes: int, nobody: float) -> int:

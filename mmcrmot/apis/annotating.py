@@ -22,7 +22,7 @@ from mmcrmot.index.migration import readable
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.index.store import DamagedIndexError, Index
 from mmcrmot.io.digests import value_digest
-from mmcrmot.io.formats.labels import read_truth
+from mmcrmot.io.labels import read_truth
 from mmcrmot.io.thumbnails import ThumbnailStore
 from mmcrmot.io.video.frame_table import index_video
 from mmcrmot.io.views import open_scene

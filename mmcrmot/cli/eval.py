@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     # One mistake can repeat in hundreds of files: an error stands alone, and warnings are capped.
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        report, table = _hota(args) if args.metric == "hota" else _cross_view(args)
+        summary, table = _hota(args) if args.metric == "hota" else _cross_view(args)
     for warning in caught[:_MAX_WARNINGS]:
         warnings.warn(warning.message, stacklevel=1)
     if len(caught) > _MAX_WARNINGS:
@@ -62,32 +62,32 @@ def run(args: argparse.Namespace) -> None:
             InputWarning,
             stacklevel=2,
         )
-    report["warnings"] = [str(warning.message) for warning in caught]
-    print(json.dumps(report, indent=1, allow_nan=False) if args.json else table)
+    summary["warnings"] = [str(warning.message) for warning in caught]
+    print(json.dumps(summary, indent=1, allow_nan=False) if args.json else table)
 
 
 def _cross_view(args: argparse.Namespace) -> tuple[dict, str]:
     from mmcrmot.evaluation.folders import score_folders
     from mmcrmot.evaluation.predictions import PredictionReader
-    from mmcrmot.evaluation.report import cross_view_report, cross_view_tables
+    from mmcrmot.evaluation.score_tables import cross_view_summary, cross_view_tables
 
     if args.frame_offset or args.seqmap:
         raise InputError("--frame-offset and --seqmap need --metric hota")
     reader = PredictionReader(args.pred_format, args.allow_missing)
     scores = score_folders(args.gt, args.pred, args.protocol, reader)
-    report = cross_view_report(scores)
-    return report, cross_view_tables(report)
+    summary = cross_view_summary(scores)
+    return summary, cross_view_tables(summary)
 
 
 def _hota(args: argparse.Namespace) -> tuple[dict, str]:
     from mmcrmot.evaluation.hota_folders import read_hota_pairs, score_hota_pairs
     from mmcrmot.evaluation.predictions import PredictionReader
-    from mmcrmot.evaluation.report import hota_report, hota_table
+    from mmcrmot.evaluation.score_tables import hota_summary, hota_table
 
     if args.protocol:
         raise InputError("--protocol applies to the cross-view metrics, not to --metric hota")
     reader = PredictionReader(args.pred_format, args.allow_missing)
     pairs = read_hota_pairs(args.gt, args.pred, reader, args.seqmap)
     frame_offset = args.frame_offset or "as-written"
-    report = hota_report(score_hota_pairs(pairs, frame_offset), frame_offset)
-    return report, hota_table(report)
+    summary = hota_summary(score_hota_pairs(pairs, frame_offset), frame_offset)
+    return summary, hota_table(summary)

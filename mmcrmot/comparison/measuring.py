@@ -22,7 +22,7 @@ from mmcrmot.errors import InputError
 from mmcrmot.index.manifest import view_digest
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.io.atomic import write_text
-from mmcrmot.io.formats.labels import read_json
+from mmcrmot.io.labels import read_json
 from mmcrmot.progress import show_progress
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.terminal import short_errors

@@ -9,7 +9,7 @@ from typing import Any
 from mmengine.dataset import BaseDataset
 
 from mmcrmot.errors import InputError
-from mmcrmot.structures import Labels, Query, Scene, Tracks
+from mmcrmot.structures import LabelledQuery, Labels, Scene, Tracks
 from mmcrmot.structures.data_sample import SceneSample
 
 
@@ -36,7 +36,8 @@ class LabelledScene:
             self.labels,
             tracks=within(self.labels.tracks),
             queries=[
-                Query(q.text, within(q.tracks), within(q.ignored)) for q in self.labels.queries
+                LabelledQuery(q.text, within(q.tracks), within(q.ignored))
+                for q in self.labels.queries
             ],
             ignored=within(self.labels.ignored),
             distractors=within(self.labels.distractors),

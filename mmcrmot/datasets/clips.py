@@ -12,7 +12,7 @@ from mmcrmot.datasets.frame_cache import FrameCache
 from mmcrmot.datasets.frames import Draw
 from mmcrmot.errors import InputError
 from mmcrmot.registry import DATASETS, TRANSFORMS
-from mmcrmot.structures import Query, Tracks
+from mmcrmot.structures import LabelledQuery, Tracks
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class _Video:
     index: int
     frames: FrameCache
     tracks: Tracks
-    queries: list[Query]
+    queries: list[LabelledQuery]
 
     def clip_starts(self, length: int) -> np.ndarray:
         view = self.frames.view

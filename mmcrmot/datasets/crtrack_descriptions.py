@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.formats.labels import read_labels, sentence_key
+from mmcrmot.io.labels import read_labels, sentence_key
 from mmcrmot.io.text import read_text
-from mmcrmot.structures import Query, Tracks
+from mmcrmot.structures import LabelledQuery, Tracks
 
 _LISTS = ("tackled_text", "trackled_text")  # the authors use both spellings
 # `<Scene>_<Sentence>.:<id>,<id>`. In a folder's name the ids may be absent, or follow "._".
@@ -17,7 +17,7 @@ _DESCRIPTION = re.compile(r"(?P<scene>[^_]+)_(?P<text>.+?)\.?(?:[:_](?P<ids>[0-9
 _PERSON = re.compile(r"(?P<id>[0-9]+)\s*:\s*(?P<text>.+?)\.?")
 
 
-def read_queries(folder: Path, scene: str, tracks: Tracks) -> list[Query]:
+def read_queries(folder: Path, scene: str, tracks: Tracks) -> list[LabelledQuery]:
     """A scene's sentences under `labels_with_ids_text/<split>`, without their full stops.
 
     Where a sentence has its own ground truth in `gt_test`, that counts and not its list of ids. The
@@ -29,14 +29,15 @@ def read_queries(folder: Path, scene: str, tracks: Tracks) -> list[Query]:
     elif lists := [path for name in _LISTS if (path := folder / name / f"{scene}.txt").is_file()]:
         described = _read_by_sentence(lists[0])
     queries = {
-        sentence_key(text): Query(text, tracks.of_ids(ids)) for text, ids in described.items()
+        sentence_key(text): LabelledQuery(text, tracks.of_ids(ids))
+        for text, ids in described.items()
     }
 
     for item in sorted(folder.glob("gt_test/*/")):
         match = _DESCRIPTION.fullmatch(item.name)
         if match and match["scene"] == scene:
             text, own = match["text"], read_labels(item)
-            queries[sentence_key(text)] = Query(text, own.tracks, own.ignored)
+            queries[sentence_key(text)] = LabelledQuery(text, own.tracks, own.ignored)
     if not queries:
         raise InputError(
             f"{folder} has no sentence for {scene}: expected tackled_text/{scene}.txt, "

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mmcrmot.datasets.base import LabelledScene, SceneDataset
 from mmcrmot.errors import InputError
-from mmcrmot.io.formats.labels import has_labels, read_labels
+from mmcrmot.io.labels import has_labels, read_labels
 from mmcrmot.io.views import open_scene
 from mmcrmot.registry import DATASETS
 

@@ -10,11 +10,11 @@ import numpy as np
 from mmcrmot.datasets.base import LabelledScene, SceneDataset
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.hota_folders import read_seqmap
-from mmcrmot.io.formats.labels import read_json
+from mmcrmot.io.labels import read_json
 from mmcrmot.io.text import read_text
 from mmcrmot.io.views import open_view
 from mmcrmot.registry import DATASETS
-from mmcrmot.structures import Labels, Query, Scene, Tracks, View
+from mmcrmot.structures import LabelledQuery, Labels, Scene, Tracks, View
 from mmcrmot.structures.boxes import xywh_to_xyxy
 
 _FRAME_RATE = 10
@@ -41,8 +41,8 @@ class KITTI(SceneDataset):
         tracks = _read_boxes(self.root / "KITTI/labels_with_ids/image_02" / name, view)
         return LabelledScene(name, Scene((view,)), Labels(1, tracks, self._queries(name, tracks)))
 
-    def _queries(self, video: str, tracks: Tracks) -> list[Query]:
-        return [Query("all objects", tracks)]
+    def _queries(self, video: str, tracks: Tracks) -> list[LabelledQuery]:
+        return [LabelledQuery("all objects", tracks)]
 
 
 @DATASETS.register_module()
@@ -70,7 +70,7 @@ class ReferKITTI(KITTI):
             return sorted(folder.glob("[!.]*.json"))
         return [folder / f"{slug}.json" for listed, slug in self.seqmap if listed == video]
 
-    def _queries(self, video: str, tracks: Tracks) -> list[Query]:
+    def _queries(self, video: str, tracks: Tracks) -> list[LabelledQuery]:
         keys = zip(tracks.frames.tolist(), tracks.ids.tolist(), strict=True)
         row_of = {key: row for row, key in enumerate(keys)}
 
@@ -80,7 +80,7 @@ class ReferKITTI(KITTI):
         queries = []
         for path in self._expression_files(video):
             text, meant, unsure = _read_expression(path)
-            queries.append(Query(text, rows_of(meant), rows_of(unsure)))
+            queries.append(LabelledQuery(text, rows_of(meant), rows_of(unsure)))
             if meant and not len(queries[-1].tracks):
                 message = f"{path}: none of its ids has a box; are the labels of another version?"
                 warnings.warn(message, InputWarning, stacklevel=2)

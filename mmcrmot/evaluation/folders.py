@@ -11,9 +11,9 @@ from mmcrmot.evaluation.runs import read_run
 from mmcrmot.evaluation.scenes import SceneScore, merge_scenes, score_scene
 from mmcrmot.index.migration import stored_scene
 from mmcrmot.index.store import Index
-from mmcrmot.io.formats.labels import has_labels, read_labels, read_truth, sentence_key
 from mmcrmot.io.formats.mot import view_files
-from mmcrmot.structures import Answer, Labels, Query, SceneResult
+from mmcrmot.io.labels import has_labels, read_labels, read_truth, sentence_key
+from mmcrmot.structures import Answer, LabelledQuery, Labels, SceneResult
 
 # The CRTracker release appends ".:<ids>" to a folder's name; Windows turns the colon into "_".
 _RELEASE_SUFFIX = re.compile(r"\.[:_][0-9, ]*$")
@@ -113,7 +113,7 @@ def _score_description(
     tracks = reader.read_views(pred, labels.tracks, labels.num_views)
     return score_scene(
         SceneResult(tracks, [Answer(text, tracks, {})]),
-        replace(labels, queries=[Query(text, labels.tracks)]),
+        replace(labels, queries=[LabelledQuery(text, labels.tracks)]),
         protocol,
         name=scene,
     )

@@ -9,8 +9,8 @@ from mmcrmot.evaluation.folders import subfolders
 from mmcrmot.evaluation.hota import HotaScore, hota_score
 from mmcrmot.evaluation.matching import drop_ignored, find_overlaps
 from mmcrmot.evaluation.predictions import PredictionReader
-from mmcrmot.io.formats.labels import sort_truth
 from mmcrmot.io.formats.mot import read_classed_tracks
+from mmcrmot.io.labels import sort_truth
 from mmcrmot.io.text import read_text
 from mmcrmot.structures import Tracks
 

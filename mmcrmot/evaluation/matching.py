@@ -8,8 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from mmcrmot.structures import Labels, Query, Tracks
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures import LabelledQuery, Labels, Tracks
+from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.tracks import group_rows
 
@@ -54,7 +54,7 @@ def find_overlaps(truth: Tracks, predicted: Tracks, min_iou: float = 0.0) -> Ove
             rights[places] > truth.boxes[:, 0][rows]
         )
         rows, columns = rows[near], order[places[near]]
-        iou = box_iou(_gather(truth.boxes, rows), _gather(predicted.boxes, columns))
+        iou = elementwise_iou(_gather(truth.boxes, rows), _gather(predicted.boxes, columns))
         kept = (iou > 0) & (iou >= min_iou)
         parts.append((rows[kept], columns[kept], iou[kept]))
     return Overlaps(*map(np.concatenate, zip(*parts, strict=True)))
@@ -65,7 +65,7 @@ def _gather(boxes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.asfortranarray(boxes.take(rows, axis=0))
 
 
-def drop_ignored(predicted: Tracks, labels: Labels, query: Query | None = None) -> Tracks:
+def drop_ignored(predicted: Tracks, labels: Labels, query: LabelledQuery | None = None) -> Tracks:
     """Without the boxes that the labels excuse and, given a `query`, those that it ignores."""
     predicted = _drop_matches(_drop_distracted(predicted, labels), labels.ignored, labels.tracks)
     return _drop_matches(predicted, query.ignored, query.tracks) if query else predicted

@@ -9,7 +9,7 @@ from statistics import fmean
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.cross_view import CrossViewScore, cross_view_score
 from mmcrmot.evaluation.matching import drop_ignored
-from mmcrmot.structures import Answer, Labels, Query, Scene, SceneResult, Tracks
+from mmcrmot.structures import Answer, LabelledQuery, Labels, Scene, SceneResult, Tracks
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def score_scene(
     return SceneScore(name, protocol, everyone if everyone.num_true else None, descriptions, nobody)
 
 
-def answered_queries(result: SceneResult, labels: Labels) -> Iterator[tuple[Query, Answer]]:
+def answered_queries(result: SceneResult, labels: Labels) -> Iterator[tuple[LabelledQuery, Answer]]:
     if len(result.answers) != len(labels.queries):
         raise InputError(
             f"there are {len(result.answers)} answers to {len(labels.queries)} labelled sentences"

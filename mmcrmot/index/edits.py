@@ -15,7 +15,7 @@ from mmcrmot.errors import InputError
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.digests import value_digest
 from mmcrmot.structures import Scene, Tracklets, Tracks
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.identity_map import DROPPED, IdentityMap
 from mmcrmot.structures.tracks import group_rows
 
@@ -145,7 +145,7 @@ def _find(
         keys, wanted = (rows.views << 32 | rows.frames for rows in (part, anchors))
         starts, ends = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
         for row in np.flatnonzero(ends > starts).tolist():
-            overlaps = box_iou(part.boxes[starts[row] : ends[row]], anchors.boxes[row])
+            overlaps = elementwise_iou(part.boxes[starts[row] : ends[row]], anchors.boxes[row])
             if overlaps.max() >= _MATCH_IOU:
                 found[anchors.ids[row]].append(part[[starts[row] + overlaps.argmax()]])
     return list(map(Tracks.concat, found))

@@ -1,1 +1,1 @@
-"""Reading and writing videos, box files, result folders and the index."""
+"""Reading and writing videos, box files, labels and caches."""

@@ -2,7 +2,7 @@
 
 from mmcrmot.structures.cutoff import Cutoff
 from mmcrmot.structures.detections import Detections, Observation
-from mmcrmot.structures.results import Answer, Labels, Query, SceneResult, Understanding
+from mmcrmot.structures.results import Answer, LabelledQuery, Labels, SceneResult, Understanding
 from mmcrmot.structures.scene import Frame, Scene, Step, View
 from mmcrmot.structures.tracklets import Span, Tracklets
 from mmcrmot.structures.tracks import Tracks
@@ -12,9 +12,9 @@ __all__ = [
     "Cutoff",
     "Detections",
     "Frame",
+    "LabelledQuery",
     "Labels",
     "Observation",
-    "Query",
     "Scene",
     "SceneResult",
     "Span",

@@ -33,7 +33,7 @@ def intersection_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return sizes[..., 0] * sizes[..., 1]
 
 
-def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def elementwise_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Intersection over union, 0 where a box has no area. Broadcasts like `intersection_areas`."""
     shared = intersection_areas(first, second)
     union = box_areas(first) + box_areas(second) - shared

@@ -70,7 +70,7 @@ class SceneResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Query:
+class LabelledQuery:
     """A sentence and the true rows of the people it means; no rows if it means nobody.
 
     Attributes:
@@ -97,7 +97,7 @@ class Labels:
 
     num_views: int
     tracks: Tracks
-    queries: list[Query] = field(default_factory=list)
+    queries: list[LabelledQuery] = field(default_factory=list)
     ignored: Tracks = field(default_factory=Tracks.empty)
     distractors: Tracks = field(default_factory=Tracks.empty)
     clutter: Tracks = field(default_factory=Tracks.empty)

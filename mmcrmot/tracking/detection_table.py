@@ -9,7 +9,7 @@ import numpy as np
 
 from mmcrmot.errors import InputError
 from mmcrmot.structures import Detections, Observation, Scene, Tracks, View
-from mmcrmot.structures.boxes import box_areas, box_iou, box_sizes, intersection_areas
+from mmcrmot.structures.boxes import box_areas, box_sizes, elementwise_iou, intersection_areas
 from mmcrmot.structures.events import event_bounds
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.single_view.camera_motion import STILL
@@ -166,7 +166,7 @@ def _cut_sides(boxes: np.ndarray, frame: np.ndarray) -> np.ndarray:
 
 
 def _distinct(found: Detections) -> Detections:
-    overlaps = np.triu(box_iou(found.boxes[:, None], found.boxes[None]) > _DUPLICATE_IOU, 1)
+    overlaps = np.triu(elementwise_iou(found.boxes[:, None], found.boxes[None]) > _DUPLICATE_IOU, 1)
     kept = np.ones(len(found), bool)
     for row in np.flatnonzero(overlaps.any(1)):
         if kept[row]:
@@ -196,7 +196,9 @@ def _describe(
 def _nested(boxes: np.ndarray, overlaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
     own, other = boxes[:, None], boxes[None]
     inside = overlaps > _INSIDE * np.minimum(box_areas(own), box_areas(other))
-    return (inside & (box_iou(own, other) > _NESTED_IOU) & (scores[:, None] < scores)).any(1)
+    return (inside & (elementwise_iou(own, other) > _NESTED_IOU) & (scores[:, None] < scores)).any(
+        1
+    )
 
 
 def _compact(found: Detections, name: str | None) -> np.ndarray:

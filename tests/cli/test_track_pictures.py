@@ -28,7 +28,7 @@ from mmcrmot.io.views import open_view
 from mmcrmot.models.hub import without_pins
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Tracks
-from mmcrmot.structures.boxes import box_iou, xywh_to_xyxy
+from mmcrmot.structures.boxes import elementwise_iou, xywh_to_xyxy
 
 pytestmark = pytest.mark.filterwarnings("ignore::mmcrmot.errors.InputWarning")
 FRAMES = 20
@@ -70,7 +70,7 @@ def check_follows(path, images, first=1):
     rows = np.loadtxt(path, delimiter=",")
     assert rows[:, 0].tolist() == list(range(first, first + len(images)))
     assert len(set(rows[:, 1])) == 1
-    assert box_iou(xywh_to_xyxy(rows[:, 2:6]), boxes_in(images)).min() > 0.75
+    assert elementwise_iou(xywh_to_xyxy(rows[:, 2:6]), boxes_in(images)).min() > 0.75
 
 
 def check_thumbnails_are_upright(out):

@@ -11,7 +11,7 @@ from scoring import eval_json, random_tracks, walker, write_views
 from mmcrmot.evaluation import score_scene
 from mmcrmot.evaluation.breakdown import KINDS, Case, break_down
 from mmcrmot.index.results_folder import ResultsFolder
-from mmcrmot.structures import Answer, Labels, Query, SceneResult, Tracks
+from mmcrmot.structures import Answer, LabelledQuery, Labels, SceneResult, Tracks
 
 main = runpy.run_path(str(Path(__file__).parents[2] / "tools/analyse_errors.py"))["main"]
 NOBODY = 9
@@ -27,7 +27,9 @@ TRUTH = Tracks.concat([on(1, 1), on(2, 2)])
 def analysed(parts, returned=(), meant=(), ignored=None):
     tracks = Tracks.concat(parts)
     answer = Answer("them", tracks.of_ids(returned), {})
-    labels = Labels(1, TRUTH, [Query("them", TRUTH.of_ids(meant))], ignored or Tracks.empty())
+    labels = Labels(
+        1, TRUTH, [LabelledQuery("them", TRUTH.of_ids(meant))], ignored or Tracks.empty()
+    )
     return break_down(SceneResult(tracks, [answer]), labels)
 
 
@@ -109,7 +111,7 @@ def test_on_any_tracks_scores_are_the_metrics_and_every_loss_has_a_case(seed):
     rng = np.random.default_rng(seed)
     truth = Tracks.concat([random_tracks(rng, 2), on(1, 100)])
     tracks = random_tracks(rng, 2)
-    labels = Labels(2, truth, [Query("them", truth.of_ids([100, 4, 11]))])
+    labels = Labels(2, truth, [LabelledQuery("them", truth.of_ids([100, 4, 11]))])
     result = SceneResult(tracks, [Answer("them", tracks.of_ids([-3, 4]), {})])
     breakdown, score = break_down(result, labels), score_scene(result, labels)
     assert (breakdown.everyone.score, breakdown.CVRIDF1) == (score.everyone.cvidf1, score.cvridf1)

@@ -12,7 +12,7 @@ from scoring import random_tracks, walker
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import PROTOCOLS, cross_view_score
 from mmcrmot.structures import Scene, Tracks, View
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.boxes import elementwise_iou
 
 
 def counts(*args):
@@ -38,7 +38,7 @@ def slot_by_slot(truth, predicted, num_views, protocol):
             end = max((slot for slot, _ in true), default=math.inf)
             guessed = {key: box for key, box in guessed.items() if 1 <= key[0] <= end}
         iou = {
-            (s, g, p): box_iou(true[s, g], guessed[t, p])
+            (s, g, p): elementwise_iou(true[s, g], guessed[t, p])
             for s, g in true
             for t, p in guessed
             if s == t

@@ -4,7 +4,7 @@ import trackeval
 from scoring import eval_json
 
 from mmcrmot.errors import InputWarning
-from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.labels import read_labels
 
 FRAMES = 8
 

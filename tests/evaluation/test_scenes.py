@@ -11,7 +11,7 @@ from scoring import walker
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation import scene_hota, score_scene, summarise
-from mmcrmot.structures import Answer, Labels, Query, Scene, SceneResult, Tracks, View
+from mmcrmot.structures import Answer, LabelledQuery, Labels, Scene, SceneResult, Tracks, View
 from mmcrmot.structures.data_sample import SceneSample
 
 FRAMES = range(1, 11)
@@ -21,7 +21,7 @@ BOTH, NOBODY = Tracks.concat([ANN, BOB]), Tracks.empty()
 
 def case(*pairs, ignored=NOBODY):
     """A result and its labels, from a true and a predicted set of rows per sentence."""
-    queries = [Query(f"sentence {at}", truth) for at, (truth, _) in enumerate(pairs)]
+    queries = [LabelledQuery(f"sentence {at}", truth) for at, (truth, _) in enumerate(pairs)]
     answers = [Answer(f"sentence {at}", rows, {}) for at, (_, rows) in enumerate(pairs)]
     return SceneResult(Tracks.concat([BOTH, STRANGER]), answers), Labels(1, BOTH, queries, ignored)
 

@@ -5,7 +5,7 @@ import pytest
 from scoring import walker, write_views
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.formats.labels import has_labels, read_labels
+from mmcrmot.io.labels import has_labels, read_labels
 from mmcrmot.structures import Tracks
 
 QUERIES = [{"text": "A man.", "ids": [2]}, {"text": "A clown.", "ids": []}]

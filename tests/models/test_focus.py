@@ -12,7 +12,7 @@ from mmcrmot.io.views import open_view, read_frames
 from mmcrmot.models.detectors.collage import Collage
 from mmcrmot.models.detectors.transformers_detector import TransformersDetector
 from mmcrmot.structures import Frame
-from mmcrmot.structures.boxes import box_centres, box_iou, box_sizes, intersection_areas
+from mmcrmot.structures.boxes import box_centres, box_sizes, elementwise_iou, intersection_areas
 
 
 @pytest.fixture(scope="module")
@@ -121,4 +121,4 @@ def test_detr_finds_the_same_people_in_a_collage_as_in_the_whole_frame(test_data
     focused = TransformersDetector(**options, focus=dict(type="ChangeFocus"), canvas=(352, 352))
     _, found = focused.detect(frames)
     assert len(wanted) >= 2
-    assert (box_iou(wanted.boxes[:, None], found.boxes[None]).max(1) >= MATCH_IOU).all()
+    assert (elementwise_iou(wanted.boxes[:, None], found.boxes[None]).max(1) >= MATCH_IOU).all()

@@ -11,7 +11,7 @@ from mmcrmot.models.detectors.collage import CloseUp
 from mmcrmot.models.detectors.transformers_detector import TransformersDetector
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Frame
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.boxes import elementwise_iou
 
 
 @pytest.fixture(scope="module")
@@ -80,4 +80,4 @@ def test_detr_finds_as_many_in_4k_as_in_the_scene_alone(test_data):
     alone, inside = detector.detect([Frame(0, 1, image), Frame(1, 1, large)])
     found = inside.boxes[inside.confident] - (1500, 800, 1500, 800)
     assert len(alone) >= 5 and len(found) <= len(alone) + 1
-    assert (box_iou(alone.boxes[:, None], found[None]).max(1) > 0.5).sum() >= len(alone) - 1
+    assert (elementwise_iou(alone.boxes[:, None], found[None]).max(1) > 0.5).sum() >= len(alone) - 1

@@ -16,8 +16,8 @@ from mmcrmot.evaluation import cross_view_score
 from mmcrmot.evaluation.matching import drop_ignored
 from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
-from mmcrmot.io.formats.labels import read_labels
 from mmcrmot.io.formats.mot import read_tracks
+from mmcrmot.io.labels import read_labels
 from mmcrmot.structures import Observation, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_sizes
 from mmcrmot.structures.straightening import straight_rows, straight_scene

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.evaluation.matching import MATCH_IOU, find_overlaps
-from mmcrmot.io.formats.labels import read_labels
 from mmcrmot.io.formats.sheets import read_sheet
+from mmcrmot.io.labels import read_labels
 from mmcrmot.structures import Tracks
 from mmcrmot.terminal import short_errors
 

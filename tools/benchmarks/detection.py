@@ -9,7 +9,7 @@ from mmcrmot.errors import InputError
 from mmcrmot.evaluation.matching import MATCH_IOU, best_matching, drop_ignored, find_overlaps
 from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
-from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.labels import read_labels
 from mmcrmot.structures import Detections, Labels, Tracks
 from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.straightening import stored_rows

@@ -19,7 +19,7 @@ from trackeval.metrics import CLEAR, HOTA, Identity
 from mmcrmot.evaluation import HotaScore, cross_view_score, hota_score
 from mmcrmot.evaluation.hota_folders import read_hota_pairs
 from mmcrmot.evaluation.predictions import PredictionReader
-from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.labels import read_labels
 from mmcrmot.structures import Tracks
 from mmcrmot.structures.tracks import group_rows
 

@@ -16,7 +16,7 @@ from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.matching import drop_ignored
 from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
-from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.labels import read_labels
 from mmcrmot.terminal import short_errors
 
 SENTENCES = Path(__file__).parents[1] / "sentences"

@@ -1,1 +1,1 @@
-"""The text files that users bring: MOTChallenge boxes, labels and spreadsheets."""
+"""The text files that users bring: MOTChallenge boxes and spreadsheets."""

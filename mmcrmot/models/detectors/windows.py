@@ -5,7 +5,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from mmcrmot.ops.lighting import exposure_gain
-from mmcrmot.structures.boxes import box_iou, intersection_areas, xywh_to_xyxy
+from mmcrmot.structures.boxes import elementwise_iou, intersection_areas, xywh_to_xyxy
 
 _CHANGE = 20  # levels of 255 in any colour; in good light, compression noise stays below
 _PATIENCE = 3  # looks at a place after its person was last found
@@ -19,7 +19,7 @@ class Whereabouts:
         self._ages = np.empty(0)
 
     def note(self, boxes: np.ndarray) -> None:
-        found_again = (box_iou(self.boxes[:, None], boxes[None]) > 0.1).any(1)
+        found_again = (elementwise_iou(self.boxes[:, None], boxes[None]) > 0.1).any(1)
         kept = ~found_again & (self._ages + 1 < _PATIENCE)
         self.boxes = np.concatenate([boxes, self.boxes[kept]])
         self._ages = np.concatenate([np.zeros(len(boxes)), self._ages[kept] + 1])

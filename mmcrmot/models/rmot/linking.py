@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.evaluation.matching import MATCH_IOU, best_matching, find_overlaps, pair_ids
-from mmcrmot.models.rmot.online import Sightings
+from mmcrmot.models.rmot.online import ReferredTracks
 from mmcrmot.structures import Detections, Observation, Scene, Tracks
 from mmcrmot.structures.tracks import NO_SOURCE
 from mmcrmot.tracking.base import Associator
@@ -20,29 +20,29 @@ class Recording:
         self._rows = stem.with_suffix(".rows")
         self._embeddings = stem.with_suffix(".embeddings")
 
-    def add(self, sightings: Sightings, embeddings: np.ndarray) -> None:
+    def add(self, referred: ReferredTracks, embeddings: np.ndarray) -> None:
         """Append the rows of one frame. Frames come in order of their ticks."""
-        tracks = sightings.tracks
-        columns = [tracks.views, tracks.frames, tracks.ids, tracks.scores, sightings.refer]
+        tracks = referred.tracks
+        columns = [tracks.views, tracks.frames, tracks.ids, tracks.scores, referred.refer]
         with self._rows.open("ab") as rows, self._embeddings.open("ab") as vectors:
             rows.write(np.column_stack([*columns, tracks.boxes]).tobytes())
             vectors.write(embeddings.astype(np.float32).tobytes())
 
-    def sightings(self) -> Sightings:
+    def loaded(self) -> ReferredTracks:
         table = np.fromfile(self._rows).reshape(-1, 9)
         views, frames, ids, scores, refer = table[:, :5].T
-        return Sightings(Tracks.build(views, frames, ids, table[:, 5:], scores), refer)
+        return ReferredTracks(Tracks.build(views, frames, ids, table[:, 5:], scores), refer)
 
-    def linked(self, scene: Scene, associator: Associator) -> Sightings:
+    def linked(self, scene: Scene, associator: Associator) -> ReferredTracks:
         """The rows that the associator uses, under its ids. Boxes that it makes up are left out."""
-        own = self.sightings()
+        own = self.loaded()
         if not len(own.tracks):
             return own
         linked = associator.associate(scene, self._observations(scene, own.tracks))
         linked = linked[linked.sources != NO_SOURCE]
         linked = linked[linked.frames == own.tracks.frames[linked.sources]]
         rows = linked.sources
-        return Sightings(replace(own.tracks[rows], ids=linked.ids), own.refer[rows])
+        return ReferredTracks(replace(own.tracks[rows], ids=linked.ids), own.refer[rows])
 
     def _observations(self, scene: Scene, tracks: Tracks) -> Iterator[Observation]:
         embeddings = np.memmap(self._embeddings, np.float32, "r").reshape(len(tracks), -1)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Sightings:
+class ReferredTracks:
     """Every object that one sentence's run reports, described or not.
 
     Attributes:
@@ -30,7 +30,7 @@ class Sightings:
     refer: np.ndarray
 
 
-class ViewTracker:
+class OnlineTracker:
     """Holds each sentence's track queries in one view. The sentences never affect each other."""
 
     def __init__(
@@ -43,19 +43,19 @@ class ViewTracker:
         self.tracks = [network.no_tracks()] * count
         self.started = [0] * count
 
-    def update(self, frame: Frame, image: Tensor) -> list[Sightings]:
+    def update(self, frame: Frame, image: Tensor) -> list[ReferredTracks]:
         """Each sentence's rows, best first, with ids from 1. `image` is the network's input."""
         maps = self.network.features(image)
-        sightings: list[Sightings] = []
+        referred: list[ReferredTracks] = []
         for batch in self.batches:
-            first = len(sightings)
+            first = len(referred)
             memory = self.network.encoder(maps, batch)
             outputs = self.network.decode(memory, self.tracks[first : first + len(batch.words)])
             for sentence, output in enumerate(outputs, first):
-                sightings.append(self._advance(sentence, output, frame))
-        return sightings
+                referred.append(self._advance(sentence, output, frame))
+        return referred
 
-    def _advance(self, sentence: int, output: FrameOutput, frame: Frame) -> Sightings:
+    def _advance(self, sentence: int, output: FrameOutput, frame: Frame) -> ReferredTracks:
         rules = self.life_cycle
         queries, self.started[sentence] = rules.step(
             output.queries, output.final.scores, self.started[sentence]
@@ -72,4 +72,4 @@ class ViewTracker:
         )
         shown = np.flatnonzero((scores > rules.report_above) & (box_areas(boxes) > rules.min_area))
         shown = shown[np.argsort(-scores[shown], kind="stable")]
-        return Sightings(tracks[shown], prediction.refer_logits.sigmoid().cpu().numpy()[shown])
+        return ReferredTracks(tracks[shown], prediction.refer_logits.sigmoid().cpu().numpy()[shown])

@@ -19,7 +19,7 @@ from mmcrmot.language.judgements import is_unknown_label
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.rmot.life_cycle import LifeCycle
 from mmcrmot.models.rmot.linking import Recording, adopt_ids, union
-from mmcrmot.models.rmot.online import Sightings, ViewTracker
+from mmcrmot.models.rmot.online import OnlineTracker, ReferredTracks
 from mmcrmot.models.rmot.propagation import Propagation
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.weights import read_checkpoint
@@ -161,7 +161,7 @@ class EndToEndTracker(ReferringTracker):
             self._record(scene, texts, recordings)
             for text, recording in zip(texts, recordings, strict=True):
                 if self.associator is None:
-                    run = recording.sightings()
+                    run = recording.loaded()
                 else:
                     run = recording.linked(scene, self.associator)
                 tracks = adopt_ids(everyone, run.tracks)
@@ -169,17 +169,17 @@ class EndToEndTracker(ReferringTracker):
                 answers.append(self._answer(text, tracks, run.refer))
         return SceneResult(everyone, answers)
 
-    def view_trackers(self, texts: Sequence[str], count: int) -> list[ViewTracker]:
+    def online_trackers(self, texts: Sequence[str], count: int) -> list[OnlineTracker]:
         """Online trackers for `count` views, which share the encoded sentences."""
         size = self.sentences_per_batch
         batches = [
             self.network.text_encoder(texts[start : start + size])
             for start in range(0, len(texts), size)
         ]
-        return [ViewTracker(self.network, self.life_cycle, batches) for _ in range(count)]
+        return [OnlineTracker(self.network, self.life_cycle, batches) for _ in range(count)]
 
     def _record(self, scene: Scene, texts: Sequence[str], recordings: list[Recording]) -> None:
-        trackers = self.view_trackers(texts, len(scene.views))
+        trackers = self.online_trackers(texts, len(scene.views))
         with ExitStack() as stack:
             readers = [stack.enter_context(FrameReader(view)) for view in scene.views]
             advance = stack.enter_context(progress("Tracking", scene.num_ticks))
@@ -192,7 +192,7 @@ class EndToEndTracker(ReferringTracker):
                         recording.add(run, self._embed(frame, run))
                 advance(1)
 
-    def _embed(self, frame: Frame, run: Sightings) -> np.ndarray:
+    def _embed(self, frame: Frame, run: ReferredTracks) -> np.ndarray:
         if self.embedder is None or not len(run.tracks):
             return np.empty(0)
         return self.embedder.embed([crop_box(frame.image, box) for box in run.tracks.boxes])

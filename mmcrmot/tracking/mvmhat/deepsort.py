@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from mmcrmot.structures import Detections
-from mmcrmot.structures.boxes import box_centres, box_iou, box_sizes
+from mmcrmot.structures.boxes import box_centres, box_sizes, elementwise_iou
 
 # The 95% point of the chi-square distribution with four degrees of freedom.
 _GATE = 9.4877
@@ -104,7 +104,9 @@ class ViewTracks:
         by_looks = self._appearance_costs(eligible, detections)
         for age in np.unique(ages[(by_looks <= self.max_cosine_distance).any(axis=1)]):
             assign(eligible & (ages == age), by_looks, self.max_cosine_distance)
-        by_overlap = 1 - box_iou(self.boxes[:, None], detections.boxes[None].astype(np.float64))
+        by_overlap = 1 - elementwise_iou(
+            self.boxes[:, None], detections.boxes[None].astype(np.float64)
+        )
         assign((ages == 1) & ~np.isin(self.tracks["id"], ids), by_overlap, self.max_iou_distance)
         return ids
 

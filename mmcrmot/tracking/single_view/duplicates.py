@@ -8,7 +8,7 @@ import numpy as np
 
 from mmcrmot.ops.clustering import Links
 from mmcrmot.ops.grouping import best_partners, group_ends, joined, spans
-from mmcrmot.structures.boxes import box_iou
+from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.detection_table import Sightings
 from mmcrmot.tracking.single_view.tracker import Chains
@@ -49,10 +49,10 @@ def _duplicates(seen: Sightings, tracks: np.ndarray) -> Links:
     touching = []
     for _, rows in group_rows(turns * (views.max() + 1) + views[owners]):
         touching.append(
-            rows[np.argwhere(np.triu(box_iou(boxes[rows, None], boxes[None, rows]), 1))]
+            rows[np.argwhere(np.triu(elementwise_iou(boxes[rows, None], boxes[None, rows]), 1))]
         )
     a, b = np.concatenate(touching).T
-    overlap = Links(owners[a], owners[b], box_iou(boxes[a], boxes[b])).summed()
+    overlap = Links(owners[a], owners[b], elementwise_iou(boxes[a], boxes[b])).summed()
     both_sure = Links(owners[a], owners[b], 1.0 * (sure[a] & sure[b])).summed().odds
     a, b = overlap.first, overlap.second
     frames = np.minimum(ends[a], ends[b]) - np.maximum(starts[a], starts[b]) + 1

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.models.rmot.linking import Recording, adopt_ids, union
-from mmcrmot.models.rmot.online import Sightings
+from mmcrmot.models.rmot.online import ReferredTracks
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Scene, Tracks, View
 
@@ -24,7 +24,7 @@ def test_views_are_linked_by_looks_and_keep_their_own_rows(tmp_path):
         for index, lane in enumerate([np.array([0, 1, 2]), np.array([2, 0, 1])]):
             people = np.arange(2 if frame == 15 else 3)  # the associator fills this gap
             tracks = lanes(index, frame, lane[people] + 1, lane[people])
-            recording.add(Sightings(tracks, people / 10), np.eye(3)[people])
+            recording.add(ReferredTracks(tracks, people / 10), np.eye(3)[people])
 
     linked = recording.linked(Scene((view, view)), TASK_UTILS.build(MVMHAT))
     tracks = linked.tracks

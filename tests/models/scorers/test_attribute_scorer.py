@@ -6,8 +6,8 @@ import pytest
 from mmcrmot import InputError
 from mmcrmot.config import load_config
 from mmcrmot.errors import InputWarning
-from mmcrmot.io.formats.labels import read_labels
 from mmcrmot.io.formats.mot import read_tracks
+from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import FrameReader, open_view
 from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
 from mmcrmot.registry import MODELS

@@ -7,7 +7,7 @@ from media import write_video
 
 from mmcrmot import CRMOTInferencer
 from mmcrmot.errors import InputWarning
-from mmcrmot.io.formats.labels import read_labels
+from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import FrameReader, open_view
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.registry import MODELS

@@ -9,10 +9,10 @@ from mmcrmot.evaluation.hota import HotaScore
 from mmcrmot.evaluation.scenes import SceneScore, summarise
 from mmcrmot.terminal import printable
 
-Report = dict[str, Any]
+Summary = dict[str, Any]
 
 
-def cross_view_report(scenes: Sequence[SceneScore]) -> Report:
+def cross_view_summary(scenes: Sequence[SceneScore]) -> Summary:
     """The figures of `summarise`, overall and under `scenes`, with every sentence's counts."""
     return {
         "protocol": scenes[0].protocol,
@@ -31,9 +31,9 @@ def cross_view_report(scenes: Sequence[SceneScore]) -> Report:
     }
 
 
-def cross_view_tables(report: Report) -> str:
+def cross_view_tables(summary: Summary) -> str:
     sentences = []
-    for name, scene in report["scenes"].items():
+    for name, scene in summary["scenes"].items():
         for item in scene["sentences"]:
             cells = [item[key] for key in ("CVIDF1", "CVMA", "fn", "fp", "mme")]
             sentences.append([*cells, name, item["text"]])
@@ -41,8 +41,8 @@ def cross_view_tables(report: Report) -> str:
             outcome = "returned nobody" if item["correct"] else "wrongly returned somebody"
             sentences.append([*[None] * 5, name, f"{item['text']} (means nobody; {outcome})"])
 
-    parts = dict(report["scenes"])
-    rows = [*parts.items(), ("All", report)] if len(parts) > 1 else parts.items()
+    parts = dict(summary["scenes"])
+    rows = [*parts.items(), ("All", summary)] if len(parts) > 1 else parts.items()
     means = [
         [
             *(part.get(key) for key in ("CVRIDF1", "CVRMA", "descriptions", "CVIDF1", "CVMA")),
@@ -55,12 +55,12 @@ def cross_view_tables(report: Report) -> str:
     tables = [
         _table(["CVIDF1", "CVMA", "FN", "FP", "MME", "Scene", "Sentence"], sentences),
         _table(["CVRIDF1", "CVRMA", "Descriptions", *everyone, "Nobody right", "Scene"], means),
-        f"Percent, by the {report['protocol']} protocol.",
+        f"Percent, by the {summary['protocol']} protocol.",
     ]
     return "\n\n".join(filter(None, tables))
 
 
-def hota_report(scores: dict[str, HotaScore], frame_offset: str) -> Report:
+def hota_summary(scores: dict[str, HotaScore], frame_offset: str) -> Summary:
     """Pooled figures, and those of each video and each `<video>+<slug>`."""
     videos: dict[str, list[HotaScore]] = {}
     for name, score in scores.items():
@@ -73,21 +73,21 @@ def hota_report(scores: dict[str, HotaScore], frame_offset: str) -> Report:
     }
 
 
-def hota_table(report: Report) -> str:
-    keys = list(next(iter(report["videos"].values())))
-    parts = [*report["videos"].items(), ("All", report)]
+def hota_table(summary: Summary) -> str:
+    keys = list(next(iter(summary["videos"].values())))
+    parts = [*summary["videos"].items(), ("All", summary)]
     table = _table([*keys, "Video"], [[*(part[key] for key in keys), name] for name, part in parts])
     return (
-        f"{table}\n\nPercent, pooled over {len(report['sequences'])} sequences. "
-        f"Frame offset: {report['frame_offset']}."
+        f"{table}\n\nPercent, pooled over {len(summary['sequences'])} sequences. "
+        f"Frame offset: {summary['frame_offset']}."
     )
 
 
-def _figures(scenes: Sequence[SceneScore]) -> Report:
+def _figures(scenes: Sequence[SceneScore]) -> Summary:
     return {"CVRIDF1": None, "CVRMA": None, **summarise(scenes)}
 
 
-def _counts(score: CrossViewScore) -> Report:
+def _counts(score: CrossViewScore) -> Summary:
     scores = {"CVIDF1": score.cvidf1, "CVIDP": score.cvidp, "CVIDR": score.cvidr}
     return {**scores, "CVMA": score.cvma, **asdict(score)}
 

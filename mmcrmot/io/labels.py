@@ -12,7 +12,7 @@ from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.formats.mot import read_classed_tracks, read_regions, view_files
 from mmcrmot.io.text import read_text
 from mmcrmot.io.video.sources import file_status
-from mmcrmot.structures import Labels, Query, Scene, Tracks
+from mmcrmot.structures import LabelledQuery, Labels, Scene, Tracks
 
 _ENTRY = '{"text": "A man in a red coat.", "ids": [1, 2]}'
 # MOTChallenge's classes. TrackEval's distractors are riders, static people, lookalikes and
@@ -98,12 +98,12 @@ def _read_ignored(folder: Path, num_views: int) -> Tracks:
     return Tracks.concat(read_regions(path, view) for view, path in files.items())
 
 
-def _read_queries(path: Path, tracks: Tracks) -> list[Query]:
+def _read_queries(path: Path, tracks: Tracks) -> list[LabelledQuery]:
     entries = read_json(path)
     if not isinstance(entries, list):
         raise InputError(f"{path} must hold a list of entries like {_ENTRY}")
     labelled = set(tracks.ids.tolist())
-    queries: dict[str, Query] = {}
+    queries: dict[str, LabelledQuery] = {}
     for number, entry in enumerate(entries, 1):
         where = f"{path}, entry {number}"
         fields = entry if isinstance(entry, dict) else {}
@@ -119,7 +119,7 @@ def _read_queries(path: Path, tracks: Tracks) -> list[Query]:
                 raise InputError(f"{where}: id {person} has no box in gt/")
         if sentence_key(text) in queries:
             raise InputError(f"{where}: the sentence {text!r} occurs twice; merge the entries")
-        queries[sentence_key(text)] = Query(
+        queries[sentence_key(text)] = LabelledQuery(
             " ".join(text.split()), tracks.of_ids(ids), tracks.of_ids([*{*unknown} - {*ids}])
         )
     return list(queries.values())
