@@ -128,8 +128,10 @@ def _correct(tracks: Tracks, entries: list[_Entry], merged: dict[int, _Entry]) -
     identities = IdentityMap(tracks.tracklets())
     partial = [e for e in entries if e.drop or (e.ranged and e.same_as is not None)]
     for entry, view in product(partial, np.unique(tracks.views).tolist()):
-        for frame in {entry.first, None if entry.last is None else entry.last + 1} - {None}:
-            identities.cut(view, frame)
+        if entry.first is not None:
+            identities.cut(view, entry.first)
+        if entry.last is not None:
+            identities.cut(view, entry.last + 1)
     own = identities.tracklets
     starts = Tracks.build(own.views, own.firsts, own.ids, np.zeros((len(own), 4)))
     renamed_by: dict[int, _Entry] = {}

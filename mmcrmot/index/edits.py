@@ -94,7 +94,7 @@ def apply_edits(
         if edit["action"] == "drop" and len(rows[0]):
             identities.ids[rows[0]] = DROPPED
         elif edit["action"] == "merge" and None not in owners:
-            identities.ids[np.isin(identities.ids, owners)] = owners[0]
+            identities.ids[np.isin(identities.ids, np.array(owners))] = owners[0]
         elif edit["action"] == "split" and None not in owners:
             if owners[0] == owners[1]:
                 _split(identities, scene, owners[0], edit["time"], unused)

@@ -39,7 +39,7 @@ def describe_the_rest(index: Index, scene: Scene, features: CropFeatures) -> Non
         return
     rows, files = index.linked_crops()
     added = [rows]
-    for linked in index.read_windows(everyone.tracklets().of_ids(bare)):
+    for linked in index.read_windows(everyone.tracklets().of_ids(bare.tolist())):
         features.add(straight_rows(scene, identities.apply(linked).of_ids(bare)))
         added.append(linked[features.has(linked.sources)])
     index.save_crops(Tracks.concat(added), files + features.files)

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from mmcrmot import __version__
 from mmcrmot.index.manifest import make_manifest, view_digest, view_entry
 from mmcrmot.index.migration import adopt_segments
 from mmcrmot.index.store import Index
@@ -106,7 +107,7 @@ class TwoStageTracker(ReferringTracker):
         views = [self._surveyed(*pair, earlier) for pair in zip(scene.views, digests, strict=True)]
         scene = Scene(tuple(view for view, _ in views))
         entries = [entry for _, entry in views]
-        features = value_digest(self._key("scorer", True), self._key("picker"))
+        features = value_digest(self._key("scorer", True), self._key("picker"), __version__)
         tracks = value_digest([e["keys"] for e in entries], self._key("associator", True), features)
         keys = {"tracks": tracks, "features": features, "scorer": self.scorer.fingerprint()}
         draft = Index(index.folder, make_manifest(entries, keys, recipe))
