@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from mmcrmot.errors import InputError
+from mmcrmot.index.manifest import camera_names
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.digests import value_digest
 from mmcrmot.structures import Scene, Tracklets, Tracks
@@ -66,13 +67,13 @@ def _read(path: Path) -> list[Edit] | None:
 
 def anchors_of(tracks: Tracks, digests: Sequence[str]) -> list[Anchor]:
     """A few boxes from every tracklet of one person."""
-    anchors = []
+    anchors, names = [], camera_names(digests)
     for part in tracks.parts():
         for _, rows in group_rows(IdentityMap(part.tracklets()).rows_of(part)):
             rows = rows[np.argsort(part.frames[rows])]
             for row in np.unique(rows[np.multiply(_ANCHOR_PLACES, len(rows)).astype(int)]):
                 box = part.boxes[row].round(2).tolist()
-                anchors.append((digests[part.views[row]], int(part.frames[row]), box))
+                anchors.append((names[part.views[row]], int(part.frames[row]), box))
     return anchors
 
 
@@ -131,7 +132,7 @@ def _find(
     read: Callable[[Tracklets], Iterator[Tracks]],
 ) -> list[Tracks]:
     """For each person, the rows that now lie where their anchors were."""
-    view_of = {digest: view for view, digest in enumerate(digests)}
+    view_of = {digest: view for view, digest in enumerate(camera_names(digests))}
     listed = [
         (view_of[digest], frame, person, *box)
         for person, anchors in enumerate(people)

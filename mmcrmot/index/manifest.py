@@ -28,6 +28,11 @@ def view_digest(view: View) -> str:
     return value_digest(files_digest(files), span, *[view.stream] * (view.stream is not None))
 
 
+def camera_names(digests: Sequence[str]) -> list[str]:
+    """The digests, told apart where one video is given twice, as with two detection files."""
+    return [d + "+" * digests[:view].count(d) for view, d in enumerate(digests)]
+
+
 def video_problem(scene: Scene, digests: Sequence[str]) -> str | None:
     """Why the videos that had these digests cannot be used again, if they cannot."""
     for view, digest in zip(scene.views, digests, strict=True):

@@ -137,3 +137,11 @@ def test_another_embedder_does_not_detect_again(out, track):
     assert toy.ToyDetector.frames_seen == detected and len(spans_of(out)) == 1
     default = toy.MODELS.build(dict(type="ColourEmbedder")).embed([np.zeros((9, 9, 3), np.uint8)])
     assert found.embedding("appearance").shape[1] * 2 == default.shape[1]
+
+
+def test_one_video_given_twice_is_two_cameras(track, videos, tmp_path):
+    truth, files = toy.true_tracks(views=1), [tmp_path / "first.txt", tmp_path / "second.txt"]
+    for path, people in zip(files, ([1], [2, 3]), strict=True):
+        toy.write_tracks(path, truth.of_ids(people))
+    run(*track("--no-video", "--detections", *files, views=videos[:1] * 2))
+    assert np.bincount(Searcher(tmp_path / "out").tracks.views).tolist() == [60, 120]

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from mmcrmot import __version__
-from mmcrmot.index.manifest import make_manifest, view_digest, view_entry
+from mmcrmot.index.manifest import camera_names, make_manifest, view_digest, view_entry
 from mmcrmot.index.migration import adopt_segments
 from mmcrmot.index.store import Index
 from mmcrmot.io.digests import value_digest
@@ -104,11 +104,13 @@ class TwoStageTracker(ReferringTracker):
         """Do the sentence-free work that the index lacks. An earlier run answers until then."""
         earlier = (index.stored_manifest() or {"views": []})["views"]
         digests = [view_digest(view) for view in scene.views]
-        views = [self._surveyed(*pair, earlier) for pair in zip(scene.views, digests, strict=True)]
-        scene = Scene(tuple(view for view, _ in views))
-        entries = [entry for _, entry in views]
+        scene, cameras = self._surveyed(scene, camera_names(digests), earlier)
+        entries = [
+            view_entry(view, digest) | {"keys": keys}
+            for view, digest, keys in zip(scene.views, digests, cameras, strict=True)
+        ]
         features = value_digest(self._key("scorer", True), self._key("picker"), __version__)
-        tracks = value_digest([e["keys"] for e in entries], self._key("associator", True), features)
+        tracks = value_digest(cameras, self._key("associator", True), features)
         keys = {"tracks": tracks, "features": features, "scorer": self.scorer.fingerprint()}
         draft = Index(index.folder, make_manifest(entries, keys, recipe))
         draft.save_times(scene)
@@ -122,28 +124,34 @@ class TwoStageTracker(ReferringTracker):
         weights = stage.fingerprint() if isinstance(stage, Stage) else None
         return value_digest(self._settings[name], weights, code_digest(stage, with_package))
 
-    def _surveyed(self, view: View, digest: str, earlier: list[dict]) -> tuple[View, dict]:
-        """A view with its pixels' shape and its turn, and its entry in the manifest."""
-        view = with_pixel_aspect(view)
-        detector = value_digest(digest, self._key("detector", True))
-        known = [e["turn"] for e in earlier if e.get("keys", {}).get("turn") == detector]
-        turn = known[0] if known else find_turns(Scene((view,)), self.detector).get(0, 0)
-        view = replace(view, turn=turn)
-        detections = value_digest(detector, self._key("scheduler"), conversions(view))
-        embeddings = self.embedder and value_digest(detections, self._key("embedder"))
-        keys = {"turn": detector, "detections": detections, "embeddings": embeddings}
-        return view, view_entry(view, digest) | {"keys": keys}
+    def _surveyed(
+        self, scene: Scene, names: list[str], earlier: list[dict]
+    ) -> tuple[Scene, list[dict]]:
+        """The scene with each view's pixel shape and turn, and each view's keys."""
+        detector, scheduler = self._key("detector", True), self._key("scheduler")
+        embedder = self.embedder and self._key("embedder")
+        turns = {entry.get("keys", {}).get("turn"): entry.get("turn") for entry in earlier}
+        views, keys = [], []
+        for view, name in zip(map(with_pixel_aspect, scene.views), names, strict=True):
+            if (turn := turns.get(key := value_digest(name, detector))) is None:
+                turn = find_turns(Scene((view,)), self.detector).get(0, 0)
+            views.append(replace(view, turn=turn))
+            detections = value_digest(key, scheduler, conversions(views[-1]))
+            embeddings = embedder and value_digest(detections, embedder)
+            keys.append({"turn": key, "detections": detections, "embeddings": embeddings})
+        return Scene(tuple(views)), keys
 
     def _reuse_format_1(self, index: Index, scene: Scene, digests: list[str]) -> None:
         """Take over the detections that these stages made in format 1 of the views in `digests`."""
         settings = value_digest(*(self._settings[name] for name in _STAGES[:3]))
         weights = [stage.fingerprint() for stage in (self.detector, self.embedder) if stage]
         key = value_digest(digests, settings, weights)
-        for number, digest in enumerate(index.view_digests()):
+        names = camera_names(digests)
+        for number, name in enumerate(camera_names(index.view_digests())):
             view, straight = scene.views[number], straight_scene(scene).views[number]
             is_as_then = not (conversions(view) or self.detector.view_fingerprint(straight))
-            if is_as_then and digest in digests:
-                adopt_segments(index, number, key, digests.index(digest), self.target)
+            if is_as_then and name in names:
+                adopt_segments(index, number, key, names.index(name), self.target)
 
     @torch.no_grad()
     def complete_index(self, index: Index, scene: Scene) -> None:
