@@ -2,18 +2,16 @@
 
 Each variant must give 3 ids, and each sentence one id in all four views. OUT keeps each variant's
 detections, so a second run only links and scores again. The orders of the views replay the
-detections of the default variant.
+detections and embeddings of the default variant.
 """
 
 import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from _videos import write_video
@@ -24,8 +22,12 @@ from mmcrmot.cli.demo import SENTENCES
 from mmcrmot.io.demo_clips import fetch_demo_clips
 from mmcrmot.io.index import Index
 from mmcrmot.io.views import open_scene, read_frames
-from mmcrmot.structures import Observation, Scene, SceneResult
+from mmcrmot.models.trackers.reid import SPREADS
+from mmcrmot.structures import Observation, Scene, SceneResult, Tracks
+from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.terminal import short_errors
+from mmcrmot.tracking.scene_associator import SceneAssociator
+from mmcrmot.tracking.track_embeddings import MeanEmbeddings
 
 PEOPLE = 3
 OPTIONS: dict[str, dict] = {
@@ -68,29 +70,38 @@ def _encoded(clip: Path, crf: int, path: Path) -> Path:
     return path
 
 
-def in_every_order(out: Path) -> Iterator[tuple[str, SceneResult]]:
-    source, model = Index(out / "default/index"), CRMOTInferencer().model
-    if not source.exists():
-        track("default", out)
-    views, digests, manifest = source.scene().views, source.view_digests(), source.manifest()
+def is_alike_in_every_order(out: Path) -> bool:
+    """Whether every order groups the same detections, which then get the same scores."""
+    index = Index(out / "default/index")
+    views, observations = index.scene().views, list(index.observations())
+    wanted, stored = _identities(Tracks(**index.require("tracks"))), index.load("tracks", "reid")
+
+    def embed(rows: Tracks) -> list[MeanEmbeddings]:
+        assert stored is not None
+        track_of = dict(stored["rows"].tolist())
+        tracks = [track_of[rows.sources[own[0]]] for _, own in group_rows(rows.ids)]
+        return [MeanEmbeddings(stored[kind][tracks], spread) for kind, spread in SPREADS.items()]
+
+    associator, verdicts = SceneAssociator().with_reid(embed), []
     for order in permutations(range(len(views))):
         scene = Scene(tuple(views[view] for view in order))
-        with TemporaryDirectory() as folder:
-            index = Index(Path(folder))
-            index.start(scene, [digests[view] for view in order], manifest["keys"], {})
-            for number, chunk in enumerate(source.chunks()):
-                index.save_chunk(number, [_reordered(each, order) for each in chunk])
-            model.complete_index(index, scene)
-            yield "".join(str(view + 1) for view in order), model.answer(index, SENTENCES)
+        tracks = associator.associate(scene, (_reordered(each, order) for each in observations))
+        verdicts.append(_identities(tracks) == wanted)
+        name = "".join(str(view + 1) for view in order)
+        print(f"order {name}: {'the same ids' if verdicts[-1] else 'WRONG'}", flush=True)
+    return all(verdicts)
+
+
+def _identities(tracks: Tracks) -> set[frozenset[int]]:
+    return {frozenset(tracks.sources[own]) - {NO_SOURCE} for _, own in group_rows(tracks.ids)}
 
 
 def _reordered(observation: Observation, order: tuple[int, ...]) -> Observation:
     found, step = observation.detections, observation.step
-    views = np.argsort(order)[found.views]
-    rows = np.argsort(views, kind="stable")
+    frames = {order.index(view): frame for view, frame in step.frames.items()}
     return Observation(
-        replace(step, frames={order.index(view): n for view, n in step.frames.items()}),
-        replace(found[rows], views=views[rows], uids=found.uids),
+        replace(step, frames=dict(sorted(frames.items()))),
+        replace(found, views=np.argsort(order)[found.views]),
         {order.index(view): motion for view, motion in observation.camera.items()},
     )
 
@@ -113,7 +124,9 @@ def main() -> None:
     verdicts = []
     for name in args.variants or VARIANTS:
         if name == "orders":
-            verdicts += [is_right(f"order {n}", result) for n, result in in_every_order(args.out)]
+            if not (args.out / "default/report.html").exists():
+                verdicts.append(is_right("default", track("default", args.out)))
+            verdicts.append(is_alike_in_every_order(args.out))
         elif name == "avx2":
             verdicts.append(is_right_on_avx2(args.out))
         else:

@@ -17,7 +17,7 @@ from mmcrmot.structures import Scene, Tracks
 from mmcrmot.tracking.track_embeddings import EmbedTracks, MeanEmbeddings
 
 # `MeanEmbeddings.spread`, measured between the people of unrelated scenes.
-_SPREADS = {"parts": 0.11, "gradients": 0.32}
+SPREADS = {"parts": 0.11, "gradients": 0.32}
 
 type CutCrops = Callable[[Index, Scene, Tracks, np.ndarray, None], Iterable[Cut]]
 
@@ -39,7 +39,7 @@ def track_embedder(scorer: Scorer, cut: CutCrops, index: Index, scene: Scene) ->
             cuts = cut(index, scene, rows, rows.sources, None)
             stored = {"rows": wanted, **mean_embeddings(scorer, cuts, len(rows))}
             index.save("tracks", stored, "reid")
-        return [MeanEmbeddings(stored[kind], spread) for kind, spread in _SPREADS.items()]
+        return [MeanEmbeddings(stored[kind], spread) for kind, spread in SPREADS.items()]
 
     return embed
 
