@@ -59,16 +59,6 @@ def test_unlike_cameras_are_linked_where_geometry_cannot_tell(unlike, seed):
     assert with_reid(shots)[1] > 95
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_reidentification_links_no_strangers(seed):
-    seconds, people = (2, 4, 8)[seed % 3], (2, 3, 5, 8)[seed % 4]
-    shots = [
-        (Crowd(people, seed), replace(FRONT, seconds=seconds)),
-        (Crowd(people, seed + 100), replace(BACK, seconds=seconds)),
-    ]
-    assert shared_ids(with_reid(shots)[0], 2) == {(0, 1): 0}
-
-
 @pytest.mark.parametrize("cameras", [[FRONT], [FRONT, BACK]])
 def test_no_crop_is_encoded_for_views_that_geometry_links(cameras):
     _, score, calls = with_reid([(Crowd(6, 0), camera) for camera in cameras])

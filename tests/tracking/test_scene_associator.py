@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from simulated_scene import HEIGHT, WIDTH, Camera, Crowd, film
+from simulated_scene import HEIGHT, WIDTH, Camera, Crowd, Reid, film
 
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import cross_view_score
@@ -84,7 +84,9 @@ def test_unrelated_scenes_share_no_id(seed):
         (Crowd(people, seed), replace(FRONT, seconds=seconds)),
         (Crowd(people, seed + 100), replace(BACK, seconds=seconds)),
     ]
-    first, second = ids_by_view(SceneAssociator().associate(*film(shots)[:2]))
+    scene, observations, truth = film(shots)
+    associator = SceneAssociator().with_reid(Reid(shots, truth))
+    first, second = ids_by_view(associator.associate(scene, observations))
     assert not first & second
 
 
