@@ -1,8 +1,9 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from simulated_scene import HEIGHT, WIDTH, Camera, Crowd, film
+from simulated_scene import HEIGHT, WIDTH, Camera, Crowd, crop_features, film
 
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import cross_view_score
@@ -84,7 +85,9 @@ def test_unrelated_scenes_share_no_id(seed):
         (Crowd(people, seed), replace(FRONT, seconds=seconds)),
         (Crowd(people, seed + 100), replace(BACK, seconds=seconds)),
     ]
-    first, second = ids_by_view(SceneAssociator().associate(*film(shots)[:2]))
+    scene, observations, truth = film(shots)
+    associator = SceneAssociator().with_features(partial(crop_features, shots, truth))
+    first, second = ids_by_view(associator.associate(scene, observations))
     assert not first & second
 
 

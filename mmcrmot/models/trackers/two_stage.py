@@ -34,7 +34,6 @@ from mmcrmot.structures import (
     Scene,
     SceneResult,
     Understanding,
-    View,
 )
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.structures.straightening import straight_scene
