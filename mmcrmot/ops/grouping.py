@@ -76,7 +76,7 @@ def margins(first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> np.nda
     return scores - rivals
 
 
-def best_partners(first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def mutual_best_partners(first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """A mask of the pairs, among items of one kind, that are the best of both their items."""
     ends, both_ways = np.append(first, second), np.tile(scores + 1e-9 * np.arange(len(first)), 2)
     return (margins(ends, np.arange(len(ends)), both_ways) > 0).reshape(2, -1).all(0)

@@ -19,7 +19,7 @@ from mmcrmot.structures import Detections, Frame, Observation, Scene
 from mmcrmot.structures.boxes import box_sizes, crop_box
 from mmcrmot.structures.straightening import straight_image, straight_rows, straight_scene
 from mmcrmot.tracking.base import Scheduler
-from mmcrmot.tracking.single_view.camera_motion import CameraWatcher
+from mmcrmot.tracking.single_view.camera_motion import CameraMotionEstimator
 
 if TYPE_CHECKING:
     from mmcrmot.models.detectors.base import Detector
@@ -71,7 +71,7 @@ class _Camera:
     ) -> None:
         self.stack, self.scene, self.view = stack, scene, view
         self.detector, self.embedder = detector, embedder
-        self._watcher = CameraWatcher()
+        self._watcher = CameraMotionEstimator()
         self._watched: int | None = None
         self._reached = scene.views[view].first_frame - 1
 
@@ -104,7 +104,7 @@ class _Camera:
         """A segment and its appearance embeddings. Camera motion starts from the frame `before`."""
         self.detector.forget()
         if before is not None and before != self._watched:
-            self._watcher = CameraWatcher()
+            self._watcher = CameraMotionEstimator()
             self._watcher.motion(read_straight(self._reader, before))
         as_stored = self.detector.takes_stored_pixels
         parts, motions, embeddings = [], [], []

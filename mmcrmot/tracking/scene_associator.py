@@ -10,12 +10,12 @@ from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Observation, Scene, Tracks
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.base import Associator, CropFeaturesOf
-from mmcrmot.tracking.detection_table import collect_sightings
+from mmcrmot.tracking.detection_table import collect_detections
 from mmcrmot.tracking.linker import SceneLinker
 from mmcrmot.tracking.single_view.duplicates import merge_duplicates
-from mmcrmot.tracking.single_view.false_tracks import in_believable_identities, in_believable_tracks
-from mmcrmot.tracking.single_view.interpolation import fill_tracks
-from mmcrmot.tracking.single_view.tracker import Chains, ViewTracker
+from mmcrmot.tracking.single_view.false_tracks import in_true_identities, in_true_tracks
+from mmcrmot.tracking.single_view.interpolation import interpolate_tracks
+from mmcrmot.tracking.single_view.tracker import TrackletLinks, ViewTracker
 
 
 @TASK_UTILS.register_module()
@@ -47,28 +47,28 @@ class SceneAssociator(Associator):
         return associator
 
     def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
-        seen = collect_sightings(scene, observations, *self.embeddings)
-        if seen is None:
+        detections = collect_detections(scene, observations, *self.embeddings)
+        if detections is None:
             return Tracks.empty()
-        chains = Chains(np.full(len(seen), -1), np.zeros(len(seen)))
-        for _, rows in group_rows(seen.views):
-            in_view = self.tracker.chain(seen[rows])
-            chains.following[rows] = np.where(in_view.following >= 0, rows[in_view.following], -1)
-            chains.certainty[rows] = in_view.certainty
-        kept = in_believable_tracks(scene, seen, chains.labels())
+        links = TrackletLinks(np.full(len(detections), -1), np.zeros(len(detections)))
+        for _, rows in group_rows(detections.views):
+            in_view = self.tracker.track(detections[rows])
+            links.successors[rows] = np.where(in_view.successors >= 0, rows[in_view.successors], -1)
+            links.margin[rows] = in_view.margin
+        kept = in_true_tracks(scene, detections, links.labels())
         if not kept.any():
             return Tracks.empty()
-        seen, chains = merge_duplicates(seen[kept], chains.of(kept))
+        detections, links = merge_duplicates(detections[kept], links.of(kept))
         features = {}
         if self._features:
             features = self._features(
-                fill_tracks(scene, seen, chains.labels(), self.tracker.max_gap)
+                interpolate_tracks(scene, detections, links.labels(), self.tracker.max_gap)
             )
-        identities = self.linker.link(scene, seen, chains, features)
-        kept = in_believable_identities(scene, seen, identities)
+        identities = self.linker.link(scene, detections, links, features)
+        kept = in_true_identities(scene, detections, identities)
         if not kept.any():
             return Tracks.empty()
-        seen, identities = seen[kept], relabel(identities[kept])
-        firsts, _ = group_ends(identities, seen.times)
+        detections, identities = detections[kept], relabel(identities[kept])
+        firsts, _ = group_ends(identities, detections.times)
         ids = relabel(firsts)[identities] + 1
-        return fill_tracks(scene, seen, ids, self.tracker.max_gap)
+        return interpolate_tracks(scene, detections, ids, self.tracker.max_gap)

@@ -1,14 +1,14 @@
 import cv2
 import numpy as np
 
-from mmcrmot.tracking.single_view.camera_motion import STILL, CameraWatcher
+from mmcrmot.tracking.single_view.camera_motion import STILL, CameraMotionEstimator
 
 NOBODY = np.empty((0, 4))
 WALL = cv2.resize(np.random.default_rng(0).integers(0, 255, (40, 50, 3), np.uint8), (500, 400))
 
 
 def motion(before, after, boxes=NOBODY):
-    watcher = CameraWatcher()
+    watcher = CameraMotionEstimator()
     watcher.motion(before, boxes)
     return watcher.motion(after, boxes)
 

@@ -1,69 +1,73 @@
-"""What looks say about who is who in two views."""
+"""Cross-view matching of mean embeddings: mutual best match, and Lowe's ratio test."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from mmcrmot.ops.clustering import Links
 from mmcrmot.ops.grouping import group_means, unit
-from mmcrmot.tracking.cross_view.geometry.ransac import Pairing
+from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
 from mmcrmot.tracking.cross_view.track_embeddings import well_seen
-from mmcrmot.tracking.detection_table import Sightings
+from mmcrmot.tracking.detection_table import DetectionTable
 
-_CLEAR_RATIO = 0.85  # of a match's distance to its nearest rival's
+_MAX_RATIO = 0.85  # of a match's distance to its nearest rival's
 _MIN_MATCHED_SHARE = 0.6
 _FEW_MATCHES = 4
 _LONE_DISTANCE = 0.5  # squared, between unit vectors: the rival of people who have none
 
 
-def link_by_looks(seen: Sightings, identities: np.ndarray, first: int, second: int) -> Links:
+def link_by_ratio_test(
+    detections: DetectionTable, identities: np.ndarray, first: int, second: int
+) -> Links:
     """Pairs of identities that resemble each other more than either resembles anybody else.
 
     Among unrelated people some pair does so by chance. So there are no links unless most of the
     people of the emptier view have such a match.
     """
-    (ids_a, looks_a, weights_a), (ids_b, looks_b, weights_b) = (
-        _mean_looks(seen[seen.views == view], identities[seen.views == view])
+    (ids_a, means_a, weights_a), (ids_b, means_b, weights_b) = (
+        _mean_embeddings(detections[detections.views == view], identities[detections.views == view])
         for view in (first, second)
     )
-    across = cdist(looks_a, looks_b, "sqeuclidean")
+    across = cdist(means_a, means_b, "sqeuclidean")
     a, b = np.nonzero(
         (across == across.min(1, keepdims=True)) & (across == across.min(0, keepdims=True))
     )
-    rivals = np.minimum(_runner_up(across, looks_a)[a], _runner_up(across.T, looks_b)[b])
-    ratios = across[a, b] / np.where(np.isinf(rivals), _LONE_DISTANCE, rivals + 1e-6)
-    a, b, ratios = (column[ratios < _CLEAR_RATIO] for column in (a, b, ratios))
+    runner_up = np.minimum(_runner_up(across, means_a)[a], _runner_up(across.T, means_b)[b])
+    ratios = across[a, b] / np.where(np.isinf(runner_up), _LONE_DISTANCE, runner_up + 1e-6)
+    a, b, ratios = (column[ratios < _MAX_RATIO] for column in (a, b, ratios))
     if max(weights_a[a].sum(), weights_b[b].sum()) < _MIN_MATCHED_SHARE:
         return Links.concat([])
     return Links(ids_a[a], ids_b[b], -np.log(ratios + 0.01))
 
 
-def look_agreement(seen: Sightings, pairing: Pairing, matches: Links) -> float:
+def appearance_agreement(detections: DetectionTable, pair: TrajectoryPair, matches: Links) -> float:
     """How far matched tracks stand out from their own views' people in the same way.
 
     It is a sum of cosines, near 0 for strangers, whatever colour cast each camera has.
     """
-    if not (len(matches.odds) and seen.cross_looks.size):
+    if not (len(matches.affinity) and detections.cross_view_embeddings.size):
         return 0.0
     sides = []
-    for view, tracks in ((pairing.first, matches.first), (pairing.second, matches.second)):
-        known, looks, shares = _mean_looks(seen[view.rows], view.tracks)
+    for view, tracks in ((pair.first, matches.first), (pair.second, matches.second)):
+        known, embeddings, shares = _mean_embeddings(detections[view.rows], view.tracks)
         if len(known) < 2:
             return 0.0
-        sides.append(unit(looks[known.searchsorted(tracks)] - shares @ looks))
+        sides.append(unit(embeddings[known.searchsorted(tracks)] - shares @ embeddings))
     # Chance agreement adds up too, as the root of the number of matches.
-    return float(np.vecdot(*sides).sum() / np.sqrt(max(len(matches.odds) / _FEW_MATCHES, 1)))
+    return float(np.vecdot(*sides).sum() / np.sqrt(max(len(matches.affinity) / _FEW_MATCHES, 1)))
 
 
-def _mean_looks(seen: Sightings, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The labels of one view's sightings, their mean looks, and their shares of its people."""
+def _mean_embeddings(
+    detections: DetectionTable, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One view's labels, their mean embeddings, and their shares of its people."""
     known, groups = np.unique(labels, return_inverse=True)
-    looks = group_means(groups, seen.cross_looks, seen.look_weights)
-    weights = well_seen(groups, seen.look_weights)
-    return known, unit(looks), weights / weights.sum()
+    embeddings = group_means(groups, detections.cross_view_embeddings, detections.quality)
+    weights = well_seen(groups, detections.quality)
+    return known, unit(embeddings), weights / weights.sum()
 
 
-def _runner_up(across: np.ndarray, looks: np.ndarray) -> np.ndarray:
+def _runner_up(across: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
     """For each row, the distance to the nearest person of either view, bar its best match."""
-    within = cdist(looks, looks, "sqeuclidean")
+    within = cdist(embeddings, embeddings, "sqeuclidean")
     np.fill_diagonal(within, np.inf)
     return np.hstack([np.sort(across, axis=1)[:, 1:2], within]).min(1)

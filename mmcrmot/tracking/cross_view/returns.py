@@ -1,55 +1,63 @@
-"""Recognising people who return."""
+"""Re-identification of people who return to a view, by rounds of mutual best match."""
 
 import numpy as np
 
 from mmcrmot.ops.clustering import Links
-from mmcrmot.ops.grouping import best_partners, group_ends, joined, overlapping_pairs, relabel
-from mmcrmot.tracking.appearance import fit_look_odds, mean_looks, sharpened
-from mmcrmot.tracking.detection_table import Sightings
+from mmcrmot.ops.grouping import (
+    group_ends,
+    joined,
+    mutual_best_partners,
+    overlapping_pairs,
+    relabel,
+)
+from mmcrmot.tracking.appearance import fit_appearance_model, mean_embeddings, whitened
+from mmcrmot.tracking.detection_table import DetectionTable
 
-_RETURN_COST = 1.0  # log odds
-_PIECE_SECONDS = 2.0
+_RETURN_COST = 1.0  # LLR
+_TRACKLET_SECONDS = 2.0
 
 
-def recognise_returns(
-    seen: Sightings, identities: np.ndarray, evidence: Links, memory: float
+def reidentify_returns(
+    detections: DetectionTable, identities: np.ndarray, affinities: Links, memory: float
 ) -> tuple[np.ndarray, Links]:
     """Join identities that look alike in the views they share, and that nothing else separates."""
-    if not seen.looks.size:
-        return identities, evidence
-    views = [np.flatnonzero(seen.views == view) for view in np.unique(seen.views)]
-    parts = [sharpened(seen[rows], relabel(identities[rows])) for rows in views]
-    odds_in = [
-        fit_look_odds(p, relabel(identities[r]), _PIECE_SECONDS)
+    if not detections.embeddings.size:
+        return identities, affinities
+    views = [np.flatnonzero(detections.views == view) for view in np.unique(detections.views)]
+    parts = [whitened(detections[rows], relabel(identities[rows])) for rows in views]
+    models = [
+        fit_appearance_model(p, relabel(identities[r]), _TRACKLET_SECONDS)
         for p, r in zip(parts, views, strict=True)
     ]
     while True:
         count = identities.max() + 1
-        firsts, lasts = group_ends(identities, seen.times)
-        a, b = np.sort(overlapping_pairs(seen.times[firsts], seen.times[lasts] + memory), axis=0)
-        apart = (evidence.first * count + evidence.second)[evidence.odds < -1]
+        firsts, lasts = group_ends(identities, detections.times)
+        a, b = np.sort(
+            overlapping_pairs(detections.times[firsts], detections.times[lasts] + memory), axis=0
+        )
+        apart = (affinities.first * count + affinities.second)[affinities.affinity < -1]
         free = ~np.isin(a * count + b, apart)
         a, b = a[free], b[free]
         total, shared = np.zeros(len(a)), np.zeros(len(a))
-        for part, rows, look_odds in zip(parts, views, odds_in, strict=True):
+        for part, rows, appearance in zip(parts, views, models, strict=True):
             labels = identities[rows]
-            looks = np.zeros((count, part.looks.shape[1]), np.float32)
-            looks[: labels.max() + 1] = mean_looks(labels, part.looks, part.look_weights)
-            known = np.vecdot(looks, looks)
+            embeddings = np.zeros((count, part.embeddings.shape[1]), np.float32)
+            embeddings[: labels.max() + 1] = mean_embeddings(labels, part.embeddings, part.quality)
+            known = np.vecdot(embeddings, embeddings)
             weight = known[a] * known[b]
             both = np.flatnonzero(weight)
-            total[both] += look_odds(looks[a[both]], looks[b[both]])
+            total[both] += appearance(embeddings[a[both]], embeddings[b[both]])
             shared += weight
         # Views of one person agree partly for the same reasons, so they do not add up in full.
-        odds = total / np.sqrt(np.maximum(shared, 1))
+        llr = total / np.sqrt(np.maximum(shared, 1))
         # The more people there are to choose from, the likelier that a stranger looks the same.
         candidates = np.bincount(np.append(a, b), np.tile(np.minimum(shared, 1), 2))
-        odds -= _RETURN_COST + np.log(np.maximum(candidates[a], candidates[b]).clip(1))
-        likely = odds > 0
-        a, b, odds = a[likely], b[likely], odds[likely]
+        llr -= _RETURN_COST + np.log(np.maximum(candidates[a], candidates[b]).clip(1))
+        likely = llr > 0
+        a, b, llr = a[likely], b[likely], llr[likely]
         if not len(a):
-            return identities, evidence
+            return identities, affinities
         # Each identity takes only its best partner in a round, and then looks again.
-        best = best_partners(a, b, odds)
+        best = mutual_best_partners(a, b, llr)
         groups = joined(count, a[best], b[best])
-        identities, evidence = groups[identities], evidence.between(groups)
+        identities, affinities = groups[identities], affinities.between(groups)

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from mmcrmot.ops.grouping import group_means, unit
-from mmcrmot.tracking.detection_table import Sightings
+from mmcrmot.tracking.detection_table import DetectionTable
 
 # The columns of a scorer's evidence that re-identify people, with `MeanEmbeddings.spread`.
 _SPREADS = {"parts": 0.11, "gradients": 0.32}
-_WELL_SEEN = 3.0  # clear sightings, with which a person counts in full
+_WELL_SEEN = 3.0  # clear detections, with which a person counts in full
 
 
 class MeanEmbeddings(NamedTuple):
@@ -47,15 +47,15 @@ class Gallery(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TrackEmbeddings:
-    """Mean embeddings of the `tracks`, which hold a number for each sighting."""
+    """Mean embeddings of the `tracks`, which hold a number for each detection."""
 
-    seen: Sightings
+    detections: DetectionTable
     tracks: np.ndarray
     kinds: list[MeanEmbeddings]
 
     @classmethod
     def of(
-        cls, seen: Sightings, tracks: np.ndarray, features: Mapping[str, np.ndarray]
+        cls, detections: DetectionTable, tracks: np.ndarray, features: Mapping[str, np.ndarray]
     ) -> TrackEmbeddings | None:
         """None unless the scorer gives these features, and the picker a crop of every track."""
         if not features.keys() >= _SPREADS.keys() or set(tracks) - set(features["ids"]):
@@ -66,20 +66,20 @@ class TrackEmbeddings:
             for n in _SPREADS
         }
         return cls(
-            seen,
+            detections,
             tracks,
             [MeanEmbeddings(means[n].astype(np.float32), s) for n, s in _SPREADS.items()],
         )
 
     def gallery(self, views: Iterable[int], labels: np.ndarray) -> Gallery:
-        """The groups of sightings that these views show, each pooled over its views."""
-        rows = [np.flatnonzero(self.seen.views == view) for view in views]
+        """The groups of detections that these views show, each pooled over its views."""
+        rows = [np.flatnonzero(self.detections.views == view) for view in views]
         known = np.unique(labels[np.concatenate(rows)])
         totals = np.zeros(len(known))
         sums = [np.zeros((len(known), kind.vectors.shape[1]), np.float32) for kind in self.kinds]
         for own in rows:
             present, groups = np.unique(labels[own], return_inverse=True)
-            weights = self.seen.look_weights[own]
+            weights = self.detections.quality[own]
             members = coo_array(
                 (weights / np.bincount(groups, weights)[groups], (groups, self.tracks[own])),
                 shape=(len(present), len(self.kinds[0].vectors)),
@@ -99,7 +99,7 @@ class TrackEmbeddings:
 
         The `first` are all of one view, and the `second` of another.
         """
-        views = (self.seen.views[np.argmax(self.tracks == own[0])] for own in (first, second))
+        views = (self.detections.views[np.argmax(self.tracks == own[0])] for own in (first, second))
         a, b = (self.gallery([view], self.tracks) for view in views)
         x, y = a.vectors[a.labels.searchsorted(first)], b.vectors[b.labels.searchsorted(second)]
         # Centred people are not independent: of two, each is the other's opposite.
@@ -108,5 +108,5 @@ class TrackEmbeddings:
 
 
 def well_seen(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each group of sightings, how far its appearance is known, from 0 to 1."""
+    """For each group of detections, how far its appearance is known, from 0 to 1."""
     return np.minimum(np.bincount(groups, weights) / _WELL_SEEN, 1)

@@ -34,13 +34,13 @@ class MvMHAT(Associator):
     Two faults of the release are kept: a person whom the first view does not see gets an id in
     each other view, and a lone person in the first view is always linked to somebody.
 
-    Ages count the steps at which a view is looked at. A track that is missed coasts for one step,
+    Ages count the steps at which a view is sampled. A track that is missed coasts for one step,
     and that row keeps the score and source of its last detection. Frames between two consecutive
     steps are interpolated.
 
     Args:
         single_view, cross_view: names of the embeddings that match over time and across views.
-        max_cosine_distance, max_iou_distance: the worst matches by looks and by overlap.
+        max_cosine_distance, max_iou_distance: the worst matches by appearance and by overlap.
         max_age: steps without a detection after which a track cannot be matched.
         min_hits: detections before a track is reported.
         gallery_size: embeddings that a track remembers. The release keeps all, so its cost per
@@ -91,7 +91,7 @@ class MvMHAT(Associator):
         return Tracks.concat(rows)
 
     def _step(self, views: list[ViewTracks], seen: dict[int, Detections], last_id: int) -> int:
-        """Advance the views that were looked at. Returns the highest id given out so far."""
+        """Advance the views that were sampled. Returns the highest id given out so far."""
         local = {}
         for view, detections in seen.items():
             views[view].predict()

@@ -101,9 +101,9 @@ class ViewTracks:
 
         # Tracks that were seen more recently choose first.
         eligible = confirmed & (ages <= self.max_age)
-        by_looks = self._appearance_costs(eligible, detections)
-        for age in np.unique(ages[(by_looks <= self.max_cosine_distance).any(axis=1)]):
-            assign(eligible & (ages == age), by_looks, self.max_cosine_distance)
+        by_appearance = self._appearance_costs(eligible, detections)
+        for age in np.unique(ages[(by_appearance <= self.max_cosine_distance).any(axis=1)]):
+            assign(eligible & (ages == age), by_appearance, self.max_cosine_distance)
         by_overlap = 1 - elementwise_iou(
             self.boxes[:, None], detections.boxes[None].astype(np.float64)
         )

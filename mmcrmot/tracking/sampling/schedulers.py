@@ -53,20 +53,20 @@ class FixedRate(Scheduler):
         return steps
 
     def _samples(self, scene: Scene) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each view, the ticks at which it is looked at, and the frame seen at each."""
+        """For each view, the ticks at which it is sampled, and the frame seen at each."""
         grid = self._grid(scene)
-        looks = []
+        samples = []
         for index, view in enumerate(scene.views):
             frames = np.arange(view.first_frame, view.last_frame + 1)
             own_ticks = scene.ticks_of(np.full(len(frames), index), frames)
             inside = grid[(grid > own_ticks[0]) & (grid < own_ticks[-1])]
-            # With a look at both sides of a gap, no box is interpolated across it.
+            # With a sample at both sides of a gap, no box is interpolated across it.
             edges = np.concatenate(event_bounds(view.times, float(1 / view.frame_rate)))
             ticks = np.union1d(inside, own_ticks[edges])
             showing = frames[np.searchsorted(own_ticks, ticks, side="right") - 1]
             numbers, first_use = np.unique(showing, return_index=True)
-            looks.append((ticks[first_use], numbers))
-        return looks
+            samples.append((ticks[first_use], numbers))
+        return samples
 
     def _grid(self, scene: Scene) -> np.ndarray:
         """Evenly spaced ticks. They go by time, since ticks are sparse where frames are."""

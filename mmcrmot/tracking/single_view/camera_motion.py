@@ -1,4 +1,4 @@
-"""How a camera pans and zooms, from the background of its pictures."""
+"""Camera-motion compensation, as in BoT-SORT: sparse optical flow of the background, and RANSAC."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ _MIN_POINTS = 12
 _NOISE = 0.35  # working pixels; smaller motion is compression noise, and would add up to a drift
 
 
-class CameraWatcher:
+class CameraMotionEstimator:
     """Compares each picture of one view with the one before."""
 
     def __init__(self) -> None:

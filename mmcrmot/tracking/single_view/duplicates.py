@@ -7,55 +7,64 @@ start a track, and since the two overlap in time, they would pass for two people
 import numpy as np
 
 from mmcrmot.ops.clustering import Links
-from mmcrmot.ops.grouping import best_partners, group_ends, joined, spans
+from mmcrmot.ops.grouping import group_ends, joined, mutual_best_partners, spans
 from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.tracks import group_rows
-from mmcrmot.tracking.detection_table import Sightings
-from mmcrmot.tracking.single_view.tracker import Chains
+from mmcrmot.tracking.detection_table import DetectionTable
+from mmcrmot.tracking.single_view.tracker import TrackletLinks
 
 _SAME_PLACE = 0.5  # mean IoU, over the time that both tracks last
-_BOTH_SURE_SHARE = 0.25  # of that time; real companions get a confident box each far more often
+_BOTH_CONFIDENT_SHARE = (
+    0.25  # of that time; real companions get a confident box each far more often
+)
 
 
-def merge_duplicates(seen: Sightings, chains: Chains) -> tuple[Sightings, Chains]:
+def merge_duplicates(
+    detections: DetectionTable, links: TrackletLinks
+) -> tuple[DetectionTable, TrackletLinks]:
     """Make one track of each such two. Where both have a box, the surer one stays."""
-    tracks = chains.labels()
-    duplicates = _duplicates(seen, tracks)
-    best = best_partners(duplicates.first, duplicates.second, duplicates.odds)
+    tracks = links.labels()
+    duplicates = _duplicates(detections, tracks)
+    best = mutual_best_partners(duplicates.first, duplicates.second, duplicates.affinity)
     tracks = joined(tracks.max() + 1, duplicates.first[best], duplicates.second[best])[tracks]
-    order = np.lexsort((-seen.scores, seen.turns, tracks))
-    repeated = (np.diff(tracks[order]) == 0) & (np.diff(seen.turns[order]) == 0)
+    order = np.lexsort((-detections.scores, detections.samples, tracks))
+    repeated = (np.diff(tracks[order]) == 0) & (np.diff(detections.samples[order]) == 0)
     order = order[np.append(True, ~repeated)]
-    following = np.full(len(seen), -1)
-    following[order[:-1]] = np.where(np.diff(tracks[order]) == 0, order[1:], -1)
-    fused = Chains(following, np.where(following == chains.following, chains.certainty, 0))
-    kept = np.isin(np.arange(len(seen)), order)
-    return seen[kept], fused.of(kept)
+    successors = np.full(len(detections), -1)
+    successors[order[:-1]] = np.where(np.diff(tracks[order]) == 0, order[1:], -1)
+    fused = TrackletLinks(successors, np.where(successors == links.successors, links.margin, 0))
+    kept = np.isin(np.arange(len(detections)), order)
+    return detections[kept], fused.of(kept)
 
 
-def _duplicates(seen: Sightings, tracks: np.ndarray) -> Links:
+def _duplicates(detections: DetectionTable, tracks: np.ndarray) -> Links:
     """Pairs of tracks, and by how much their overlap exceeds the least for duplicates."""
-    starts, ends = (seen.turns[rows] for rows in group_ends(tracks, seen.times))
+    starts, ends = (detections.samples[rows] for rows in group_ends(tracks, detections.times))
     # A box for each track in each sampled frame, by interpolation along all tracks laid end to end.
-    owners, turns = spans(starts, ends + 1)
-    places = np.searchsorted(owners, tracks) + seen.turns - starts[tracks]
+    owners, samples = spans(starts, ends + 1)
+    places = np.searchsorted(owners, tracks) + detections.samples - starts[tracks]
     order = np.argsort(places)
     boxes = np.column_stack(
-        [np.interp(np.arange(len(owners)), places[order], side) for side in seen.boxes[order].T]
+        [
+            np.interp(np.arange(len(owners)), places[order], side)
+            for side in detections.boxes[order].T
+        ]
     )
-    sure, views = np.zeros(len(owners), bool), np.zeros(len(starts), np.int64)
-    sure[places], views[tracks] = seen.confident, seen.views
+    confident, views = np.zeros(len(owners), bool), np.zeros(len(starts), np.int64)
+    confident[places], views[tracks] = detections.confident, detections.views
 
     touching = []
-    for _, rows in group_rows(turns * (views.max() + 1) + views[owners]):
+    for _, rows in group_rows(samples * (views.max() + 1) + views[owners]):
         touching.append(
             rows[np.argwhere(np.triu(elementwise_iou(boxes[rows, None], boxes[None, rows]), 1))]
         )
     a, b = np.concatenate(touching).T
     overlap = Links(owners[a], owners[b], elementwise_iou(boxes[a], boxes[b])).summed()
-    both_sure = Links(owners[a], owners[b], 1.0 * (sure[a] & sure[b])).summed().odds
+    both_confident = (
+        Links(owners[a], owners[b], 1.0 * (confident[a] & confident[b])).summed().affinity
+    )
     a, b = overlap.first, overlap.second
     frames = np.minimum(ends[a], ends[b]) - np.maximum(starts[a], starts[b]) + 1
-    excess = overlap.odds / frames - _SAME_PLACE
-    duplicate = (excess > 0) & (both_sure <= _BOTH_SURE_SHARE * frames)
+    excess = overlap.affinity / frames - _SAME_PLACE
+    duplicate = (excess > 0) & (both_confident <= _BOTH_CONFIDENT_SHARE * frames)
     return Links(a[duplicate], b[duplicate], excess[duplicate])

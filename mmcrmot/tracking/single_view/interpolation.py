@@ -1,54 +1,60 @@
-"""From sightings a few times a second to a box in every frame."""
+"""Smoothing by local linear regression, and linear interpolation to a box in every frame."""
 
 import numpy as np
 
 from mmcrmot.structures import Scene, Tracks, View
 from mmcrmot.structures.tracks import NO_SOURCE, group_rows
-from mmcrmot.tracking.detection_table import Sightings
+from mmcrmot.tracking.detection_table import DetectionTable
 
 _PLACE_SECONDS, _SIZE_SECONDS = 0.3, 0.8  # of smoothing
 _MAX_GAP_AT_EDGE = 0.8  # seconds
 
 
-def fill_tracks(scene: Scene, seen: Sightings, ids: np.ndarray, max_gap: float) -> Tracks:
+def interpolate_tracks(
+    scene: Scene, detections: DetectionTable, ids: np.ndarray, max_gap: float
+) -> Tracks:
     """Smooth each person's boxes in each view, and bridge the gaps in which they were hidden."""
     parts = []
-    for _, rows in group_rows(ids * len(scene.views) + seen.views):
-        own = seen[rows]
+    for _, rows in group_rows(ids * len(scene.views) + detections.views):
+        own = detections[rows]
         view = scene.views[own.views[0]]
-        gaps, skipped = np.diff(own.times), np.diff(own.turns) > 1
+        gaps, skipped = np.diff(own.times), np.diff(own.samples) > 1
         at_edge = own.at_side
         # Someone last seen at the edge of the picture was outside it, not hidden.
         left = (at_edge[:-1] | at_edge[1:]) & (gaps > _MAX_GAP_AT_EDGE)
         paused = np.diff(own.events) > 0
         breaks = np.flatnonzero(paused | skipped & (left | (gaps > max_gap))) + 1
         for stretch in np.split(np.arange(len(rows)), breaks):
-            parts.append(_fill(view, own[stretch], ids[rows[0]]))
+            parts.append(_interpolate(view, own[stretch], ids[rows[0]]))
     return Tracks.concat(parts)
 
 
-def _fill(view: View, seen: Sightings, identity: int) -> Tracks:
-    frames = np.arange(seen.frames[0], seen.frames[-1] + 1)
-    boxes = _smooth(seen)
-    columns = [np.interp(view.times_of(frames), seen.times, c) for c in (*boxes.T, seen.scores)]
+def _interpolate(view: View, detections: DetectionTable, identity: int) -> Tracks:
+    frames = np.arange(detections.frames[0], detections.frames[-1] + 1)
+    boxes = _smooth(detections)
+    columns = [
+        np.interp(view.times_of(frames), detections.times, c) for c in (*boxes.T, detections.scores)
+    ]
     sources = np.full(len(frames), NO_SOURCE)
-    sources[seen.frames - frames[0]] = seen.uids
+    sources[detections.frames - frames[0]] = detections.uids
     return Tracks.build(
-        seen.views[0], frames, identity, np.column_stack(columns[:4]), columns[4], sources
+        detections.views[0], frames, identity, np.column_stack(columns[:4]), columns[4], sources
     )
 
 
-def _smooth(seen: Sightings) -> np.ndarray:
-    boxes = seen.steady_boxes
-    weights = np.where(seen.confident, 1, 0.3) * (0.2 + seen.clarity)
-    middles = _local_line(seen.times, (boxes[:, 0] + boxes[:, 2]) / 2, weights, _PLACE_SECONDS)
-    widths = _local_line(seen.times, boxes[:, 2] - boxes[:, 0], weights, _SIZE_SECONDS)
-    tops = _local_line(seen.times, boxes[:, 1], weights, _PLACE_SECONDS)
-    heights = _local_line(seen.times, boxes[:, 3] - boxes[:, 1], weights, _SIZE_SECONDS)
-    pixel = np.nan_to_num(seen.cameras[:, 0], nan=1)
+def _smooth(detections: DetectionTable) -> np.ndarray:
+    boxes = detections.stabilised_boxes
+    weights = np.where(detections.confident, 1, 0.3) * (0.2 + detections.visibility)
+    middles = _local_line(
+        detections.times, (boxes[:, 0] + boxes[:, 2]) / 2, weights, _PLACE_SECONDS
+    )
+    widths = _local_line(detections.times, boxes[:, 2] - boxes[:, 0], weights, _SIZE_SECONDS)
+    tops = _local_line(detections.times, boxes[:, 1], weights, _PLACE_SECONDS)
+    heights = _local_line(detections.times, boxes[:, 3] - boxes[:, 1], weights, _SIZE_SECONDS)
+    pixel = np.nan_to_num(detections.cameras[:, 0], nan=1)
     widths, heights = np.maximum(widths, pixel), np.maximum(heights, pixel)
     smooth = np.column_stack([middles - widths / 2, tops, middles + widths / 2, tops + heights])
-    return seen.boxes + (smooth - boxes) / pixel[:, None]
+    return detections.boxes + (smooth - boxes) / pixel[:, None]
 
 
 def _local_line(

@@ -1,4 +1,4 @@
-"""What two views' poses say about who is who."""
+"""Cross-view affinities between tracks, given the poses that register two views."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ import numpy as np
 
 from mmcrmot.ops.clustering import Links
 from mmcrmot.ops.grouping import margins
-from mmcrmot.tracking.cross_view.geometry.ransac import Pairing
-from mmcrmot.tracking.cross_view.geometry.registration import match_odds
-from mmcrmot.tracking.cross_view.geometry.trajectories import BEAT
+from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
+from mmcrmot.tracking.cross_view.geometry.registration import match_llr
+from mmcrmot.tracking.cross_view.geometry.trajectories import TIME_STEP
 
-_STRIDE = 2  # instants between votes
+_STRIDE = 2  # instants between affinities
 _MATCH_INSTANTS = 100  # for which a match has to hold
 _POOR_SHARE = 0.4
-_MIN_MATCH_ODDS = 1.0
+_MIN_MATCH_LLR = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +29,15 @@ class Window:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """Two views' footprints, with any difference of clocks removed, and their poses over time."""
+    """Two views' trajectories, with any difference of clocks removed, and their poses over time."""
 
-    pairing: Pairing
+    pair: TrajectoryPair
     windows: list[Window]
 
-    def votes(self, labels: np.ndarray) -> Links:
-        """The log odds of one person between groups, given a group for each sighting."""
-        first, second = labels[self.pairing.first.rows], labels[self.pairing.second.rows]
-        return Links.concat([Links(first[a], second[b], o).summed() for _, a, b, o in self._odds()])
+    def affinities(self, labels: np.ndarray) -> Links:
+        """The LLR of one person between groups, given a group for each detection."""
+        first, second = labels[self.pair.first.rows], labels[self.pair.second.rows]
+        return Links.concat([Links(first[a], second[b], o).summed() for _, a, b, o in self._llrs()])
 
     @cached_property
     def matches(self) -> Links:
@@ -46,53 +46,55 @@ class Alignment:
         A chance fit keeps changing partners. People who stand still say the same again and again,
         so they count for less.
         """
-        first, second = self.pairing.first, self.pairing.second
+        first, second = self.pair.first, self.pair.second
         count = max(first.tracks.max(initial=0), second.tracks.max(initial=0)) + 1
         parts = []
-        for start, a, b, odds in self._odds():
+        for start, a, b, llr in self._llrs():
             period = start // _MATCH_INSTANTS * count
-            news = odds * np.maximum(first.novelty[a], second.novelty[b])
+            news = llr * np.maximum(first.novelty[a], second.novelty[b])
             parts.append(Links(period + first.tracks[a], period + second.tracks[b], news).summed())
         links = Links.concat(parts).summed()
-        best = margins(links.first, links.second, links.odds) > 0
+        best = margins(links.first, links.second, links.affinity) > 0
         return Links(
-            links.first[best] % count, links.second[best] % count, links.odds[best]
+            links.first[best] % count, links.second[best] % count, links.affinity[best]
         ).summed()
 
     @property
     def firm_matches(self) -> Links:
         """Of the `matches`, each track's best, unless that is a faint one."""
-        first, second, odds = self.matches.first, self.matches.second, self.matches.odds
-        firm = margins(first, second, odds - _MIN_MATCH_ODDS) > 0
-        return Links(first[firm], second[firm], odds[firm])
+        first, second, llr = self.matches.first, self.matches.second, self.matches.affinity
+        firm = margins(first, second, llr - _MIN_MATCH_LLR) > 0
+        return Links(first[firm], second[firm], llr[firm])
 
     def unexplained(self) -> np.ndarray:
         """A mask of the instants in whose window the poses pair far fewer people than elsewhere."""
-        first, second = self.pairing.first, self.pairing.second
+        first, second = self.pair.first, self.pair.second
         spans = {w.instants.start: slice(w.instants.start, w.instants.stop) for w in self.windows}
-        gains, room = {}, {}
-        for start, a, b, odds in self._odds():
-            links = Links(first.tracks[a], second.tracks[b], odds).summed()
-            gains[start] = links.odds[margins(links.first, links.second, links.odds) > 0].sum()
-            room[start] = self.pairing.capacity[spans[start]].sum()
+        llrs, room = {}, {}
+        for start, a, b, llr in self._llrs():
+            links = Links(first.tracks[a], second.tracks[b], llr).summed()
+            llrs[start] = links.affinity[
+                margins(links.first, links.second, links.affinity) > 0
+            ].sum()
+            room[start] = self.pair.capacity[spans[start]].sum()
         # Weighted by the gain itself, so that windows which fail do not lower the standard.
-        usual = sum(gains[s] ** 2 / room[s] for s in gains) / max(sum(gains.values()), 1e-9)
+        usual = sum(llrs[s] ** 2 / room[s] for s in llrs) / max(sum(llrs.values()), 1e-9)
         mask = np.zeros(first.length, bool)
-        for start, gain in gains.items():
+        for start, gain in llrs.items():
             mask[spans[start]] = gain < _POOR_SHARE * usual * room[start]
         return mask
 
-    def _odds(self) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-        """For each window, its start, and pairs of simultaneous entries with their log odds."""
-        first, second = self.pairing.first, self.pairing.second
+    def _llrs(self) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each window, its start, and pairs of simultaneous entries with their LLR."""
+        first, second = self.pair.first, self.pair.second
         for window in self.windows:
             start, stop = window.instants.start, window.instants.stop
-            instants = start + _STRIDE * np.flatnonzero(self.pairing.capacity[start:stop:_STRIDE])
+            instants = start + _STRIDE * np.flatnonzero(self.pair.capacity[start:stop:_STRIDE])
             if not len(instants):
                 continue
             a, b = first.everyone(instants), second.everyone(instants)
             here, there = first.points[a], second.points[b]
-            here["lag"] = there["lag"] = (instants[:, None] - (start + stop) // 2) * BEAT
-            odds = match_odds(window.poses, here[:, :, None], there[:, None], self.pairing.area)
+            here["lag"] = there["lag"] = (instants[:, None] - (start + stop) // 2) * TIME_STEP
+            llr = match_llr(window.poses, here[:, :, None], there[:, None], self.pair.area)
             at, i, j = np.nonzero((a >= 0)[:, :, None] & (b >= 0)[:, None])
-            yield start, a[at, i], b[at, j], odds[at, i, j] * (window.trust * _STRIDE * BEAT)
+            yield start, a[at, i], b[at, j], llr[at, i, j] * (window.trust * _STRIDE * TIME_STEP)

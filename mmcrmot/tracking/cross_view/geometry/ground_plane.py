@@ -1,4 +1,4 @@
-"""Where people stand as seen from above, estimated from the boxes of one view."""
+"""Ground-plane self-calibration from one view's boxes, by iteratively reweighted least squares."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ class GroundPlane:
     """On flat ground, a person's height in the picture is linear in the place of their feet.
 
     Lengths in the picture are measured from its centre, in units of its longer side. That side also
-    stands in for the focal length, whose error is left for `ground_map` to find.
+    stands in for the focal length, whose error is left for `registration` to find.
 
     Attributes:
         frame: the picture's width and height in pixels.
@@ -34,16 +34,16 @@ class GroundPlane:
         if not len(boxes):
             return cls(frame, np.array([0.0, 1.0, 0.0]), 0.0)
         rays, heights = _measure(boxes, frame)
-        design, stiffness = rays / heights[:, None], np.diag(_SLOPE_SPREADS**-2)
-        misses = np.zeros(len(boxes))
+        design, precision = rays / heights[:, None], np.diag(_SLOPE_SPREADS**-2)
+        residuals = np.zeros(len(boxes))
         for _ in range(5):
-            weights = _INDEPENDENT_BOXES / len(boxes) / (_HEIGHT_SPREAD**2 + misses**2)
+            weights = _INDEPENDENT_BOXES / len(boxes) / (_HEIGHT_SPREAD**2 + residuals**2)
             slopes = np.linalg.solve(
-                design.T * weights @ design + stiffness,
-                weights @ design + stiffness @ _USUAL_SLOPES,
+                design.T * weights @ design + precision,
+                weights @ design + precision @ _USUAL_SLOPES,
             )
-            misses = design @ slopes - 1
-        spread = 1.5 * np.median(np.abs(misses))
+            residuals = design @ slopes - 1
+        spread = 1.5 * np.median(np.abs(residuals))
         return cls(frame, slopes, min((_HEIGHT_SPREAD / (spread + 1e-6)) ** 2, _MAX_PLANE_TRUST))
 
     def locate(self, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

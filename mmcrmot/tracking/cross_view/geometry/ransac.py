@@ -1,4 +1,4 @@
-"""Finding the poses of two views without knowing who is who."""
+"""RANSAC over two views' ground trajectories, with refinement as in iterative closest point."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,24 +6,24 @@ from functools import cached_property
 import numpy as np
 
 from mmcrmot.tracking.cross_view.geometry.registration import (
-    improve_poses,
-    match_odds,
-    rigid_poses,
-    strain,
+    gauss_newton_step,
+    match_llr,
+    prior_cost,
+    procrustes,
 )
-from mmcrmot.tracking.cross_view.geometry.trajectories import BEAT, Footprints
+from mmcrmot.tracking.cross_view.geometry.trajectories import TIME_STEP, GroundTrajectories
 
 _MAX_PEOPLE = 16  # of the first view at an instant: enough to judge a pose, however large the crowd
-_ODDS_AT_ONCE = 100_000
-_LOOSENING = 2.5, 2.0, 1.5, 1.2, 1.0  # of the expected errors, as a guess is refined
+_PAIRS_AT_ONCE = 100_000
+_ANNEALING = 2.5, 2.0, 1.5, 1.2, 1.0  # of the expected errors, as a guess is refined
 
 
 @dataclass(frozen=True, eq=False)
-class Pairing:
-    """Two views' footprints on one clock."""
+class TrajectoryPair:
+    """Two views' trajectories on one clock."""
 
-    first: Footprints
-    second: Footprints
+    first: GroundTrajectories
+    second: GroundTrajectories
 
     @cached_property
     def capacity(self) -> np.ndarray:
@@ -39,7 +39,7 @@ class Pairing:
         totals = np.cumsum(self.capacity)
         return np.unique(totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1]))
 
-    def guess(
+    def hypotheses(
         self, instants: np.ndarray, offsets: np.ndarray, size: int, random: np.random.Generator
     ) -> np.ndarray:
         """For each instant, poses that suit the paths of one or two random pairs of people."""
@@ -56,61 +56,61 @@ class Pairing:
 
 def _fit(first: np.ndarray, second: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     first, second, weights = (x.reshape(len(x), -1) for x in (first, second, weights))
-    poses = rigid_poses(first, second, weights, size)
+    poses = procrustes(first, second, weights, size)
     for noise in (2.0, 1.0):
-        poses = improve_poses(poses, first, second, weights, noise)
+        poses = gauss_newton_step(poses, first, second, weights, noise)
     return poses
 
 
-class Sample:
+class PoseScorer:
     """The paths of the people around W instants, on which poses are judged and refined.
 
     Attributes:
         entries: (W, A) and (W, B), the people of each view at those instants.
     """
 
-    def __init__(self, pairing: Pairing, instants: np.ndarray, offsets: np.ndarray) -> None:
-        first = pairing.first.everyone(instants)[:, :_MAX_PEOPLE]
-        self.entries = first, pairing.second.everyone(instants)
-        self._first, in_first = pairing.first.paths(self.entries[0], offsets)
-        self._second, in_second = pairing.second.paths(self.entries[1], offsets)
-        seconds = np.float32((offsets[1] - offsets[0]) * BEAT)
+    def __init__(self, pair: TrajectoryPair, instants: np.ndarray, offsets: np.ndarray) -> None:
+        first = pair.first.everyone(instants)[:, :_MAX_PEOPLE]
+        self.entries = first, pair.second.everyone(instants)
+        self._first, in_first = pair.first.paths(self.entries[0], offsets)
+        self._second, in_second = pair.second.paths(self.entries[1], offsets)
+        seconds = np.float32((offsets[1] - offsets[0]) * TIME_STEP)
         self._weights = (in_first[:, :, None] & in_second[:, None]) * seconds
-        self._pairing = pairing
+        self._pair = pair
 
     def same(self, identities: np.ndarray) -> np.ndarray:
-        """A (W, A, B) mask of the pairs that share an identity, given one for each sighting."""
+        """A (W, A, B) mask of the pairs that share an identity, given one for each detection."""
         a, b = self.entries
         first, second = (
-            identities[self._pairing.first.rows[a]],
-            identities[self._pairing.second.rows[b]],
+            identities[self._pair.first.rows[a]],
+            identities[self._pair.second.rows[b]],
         )
         return (first[:, :, None] == second[:, None]) & self._weights.any(-1)
 
-    def gains(self, poses: np.ndarray, noise: float = 1.0) -> np.ndarray:
-        """(H, W, A, B) log odds that two paths are one person's, for each of H poses."""
+    def llrs(self, poses: np.ndarray, noise: float = 1.0) -> np.ndarray:
+        """(H, W, A, B) LLR that two paths are one person's, for each of H poses."""
         first, second = self._first[:, :, None], self._second[:, None]
         batches = np.array_split(
-            poses, min(len(poses) * self._weights.size // _ODDS_AT_ONCE + 1, len(poses))
+            poses, min(len(poses) * self._weights.size // _PAIRS_AT_ONCE + 1, len(poses))
         )
-        odds = (
-            match_odds(batch[:, None, None, None, None], first, second, self._pairing.area, noise)
+        llr = (
+            match_llr(batch[:, None, None, None, None], first, second, self._pair.area, noise)
             for batch in batches
         )
-        return np.concatenate([np.einsum("hwabs,wabs->hwab", o, self._weights) for o in odds])
+        return np.concatenate([np.einsum("hwabs,wabs->hwab", o, self._weights) for o in llr])
 
     def scores(
-        self, poses: np.ndarray, noise: float = 1.0, beliefs: np.ndarray | float = 0.0
+        self, poses: np.ndarray, noise: float = 1.0, priors: np.ndarray | float = 0.0
     ) -> np.ndarray:
-        """How well each of H poses explains the people. `beliefs` add to the pairs' log odds."""
-        gains = self.gains(poses, noise) + beliefs
-        return (gains * matched(gains)).sum((1, 2, 3)) - strain(poses)
+        """How well each of H poses explains the people. `priors` add to the pairs' LLR."""
+        llrs = self.llrs(poses, noise) + priors
+        return (llrs * matched(llrs)).sum((1, 2, 3)) - prior_cost(poses)
 
-    def refine(self, poses: np.ndarray, beliefs: np.ndarray | float = 0.0) -> np.ndarray:
+    def refine(self, poses: np.ndarray, priors: np.ndarray | float = 0.0) -> np.ndarray:
         """Alternate between matching the people and fitting the poses."""
-        for noise in _LOOSENING:
-            matches = matched(self.gains(poses, noise) + beliefs)
-            poses = improve_poses(poses, *self._matching_points(matches), noise)
+        for noise in _ANNEALING:
+            matches = matched(self.llrs(poses, noise) + priors)
+            poses = gauss_newton_step(poses, *self._matching_points(matches), noise)
         return poses
 
     def fit(self, matches: np.ndarray, size: int) -> np.ndarray:
@@ -127,10 +127,10 @@ class Sample:
         return first, self._second[window, partner].reshape(shape), weights.reshape(shape)
 
 
-def matched(gains: np.ndarray) -> np.ndarray:
+def matched(llrs: np.ndarray) -> np.ndarray:
     """A mask of the likely (..., A, B) pairs in which each is the other's best."""
-    best = (gains == gains.max(-1, keepdims=True)) & (gains == gains.max(-2, keepdims=True))
-    return best & (gains > 0)
+    best = (llrs == llrs.max(-1, keepdims=True)) & (llrs == llrs.max(-2, keepdims=True))
+    return best & (llrs > 0)
 
 
 def best_of(poses: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Laying two views' plans of the ground over each other.
+"""Registration of two ground planes: Procrustes analysis, then robust Gauss-Newton refinement.
 
-Each view has a pose that takes its plan to a common one: a turn and a shift, and small corrections
+Each view has a pose that takes its plane to a common one: a turn and a shift, and small corrections
 for what `GroundPlane` could only guess. Since the map is nearly rigid, two people suffice to guess
 it, and unrelated people seldom fit it.
 
@@ -12,18 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-#: A point of a plan. `edge` grows toward the sides of the picture, where lenses distort; `doubt` is
-#: the relative error of its distance; `lag` is in seconds from the time of the pose.
-POINT = np.dtype([("place", "c8"), ("edge", "f4"), ("doubt", "f4"), ("lag", "f4")])
+#: A point of a plane. `edge` grows toward the sides of the picture, where lenses distort;
+#: `depth_error` is relative to its distance; `lag` is in seconds from the time of the pose.
+POINT = np.dtype([("place", "c8"), ("edge", "f4"), ("depth_error", "f4"), ("lag", "f4")])
 
 # How far from zero each number of a pose is likely to be: x, y, angle, log scale, log stretch of
 # depth, log scale at the edge, and for a camera that moves, x, y and angle per second.
-_SPREADS = np.array([1e2, 1e2, 1e2, 0.09, 0.3, 0.12, 0.3, 0.3, 0.08], np.float32)
+_PRIOR_STDS = np.array([1e2, 1e2, 1e2, 0.09, 0.3, 0.12, 0.3, 0.3, 0.08], np.float32)
 _STEPS = np.array([1e2, 1e2, 0.3, 1, 0.3, 1, 1, 1, 1])  # within which the slopes hold
 FIXED, MOVING = 6, 9  # K
 _SIDEWAYS_ERROR = 0.1  # body heights
-_TAILS = 4  # Student's degrees of freedom
-_WORST_ODDS = -3.0
+_DEGREES_OF_FREEDOM = 4  # Student's degrees of freedom
+_MIN_LLR = -3.0
 
 
 class _Placed(NamedTuple):
@@ -44,37 +44,39 @@ def _place(pose: np.ndarray, points: np.ndarray) -> _Placed:
     size = np.exp(scale + lens * points["edge"])
     cameras, headings = x + 1j * y, np.cos(angle) + 1j * np.sin(angle)
     rays = (own.real + 1j * (own.imag * np.exp(stretch))) * (size * headings)
-    c = (points["doubt"] * rays) ** 2 / 2
+    c = (points["depth_error"] * rays) ** 2 / 2
     return _Placed(cameras + rays, cameras, headings, np.abs(c) + (_SIDEWAYS_ERROR * size) ** 2, c)
 
 
-def match_odds(
+def match_llr(
     poses: np.ndarray, first: np.ndarray, second: np.ndarray, area: float, noise: float = 1.0
 ) -> np.ndarray:
-    """The log odds that two points are one person, and not strangers spread over `area`.
+    """The LLR that two points are one person, and not strangers spread over `area`.
 
     The leading axes of `poses` and the points broadcast. `noise` scales the expected errors.
     """
     a, b = _place(poses[..., 0, :], first), _place(poses[..., 1, :], second)
-    miss, m, c = a.places - b.places, a.m + b.m, a.c + b.c
+    residual, m, c = a.places - b.places, a.m + b.m, a.c + b.c
     determinant = np.maximum(m * m - c.real**2 - c.imag**2, 1e-8)
-    squares = np.maximum((miss.conj() * (m * miss - c * miss.conj())).real, 0) / determinant
-    # The strangers' ground shrinks with the plans, or else small plans would win.
-    ground = poses[..., 3].sum(-1) + poses[..., 4].mean(-1) + float(np.log(area / noise**2 / 6.28))
-    odds = (
-        ground - np.log(determinant) / 2 - (_TAILS / 2 + 1) * np.log1p(squares / _TAILS / noise**2)
+    squares = (
+        np.maximum((residual.conj() * (m * residual - c * residual.conj())).real, 0) / determinant
     )
-    return np.maximum(odds, _WORST_ODDS)
+    # The strangers' ground shrinks with the planes, or else small planes would win.
+    ground = poses[..., 3].sum(-1) + poses[..., 4].mean(-1) + float(np.log(area / noise**2 / 6.28))
+    llr = (
+        ground
+        - np.log(determinant) / 2
+        - (_DEGREES_OF_FREEDOM / 2 + 1) * np.log1p(squares / _DEGREES_OF_FREEDOM / noise**2)
+    )
+    return np.maximum(llr, _MIN_LLR)
 
 
-def strain(poses: np.ndarray) -> np.ndarray:
-    """The log odds against a camera needing such corrections."""
-    return np.square(poses / _SPREADS[: poses.shape[-1]]).sum((-1, -2)) / 2
+def prior_cost(poses: np.ndarray) -> np.ndarray:
+    """The LLR against a camera needing such corrections."""
+    return np.square(poses / _PRIOR_STDS[: poses.shape[-1]]).sum((-1, -2)) / 2
 
 
-def rigid_poses(
-    first: np.ndarray, second: np.ndarray, weights: np.ndarray, size: int
-) -> np.ndarray:
+def procrustes(first: np.ndarray, second: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     """(H, 2, size) poses without corrections that suit (H, N) matching points."""
     shares = weights / (weights.sum(-1, keepdims=True) + 1e-9)
     a, b = first["place"], second["place"]
@@ -86,40 +88,40 @@ def rigid_poses(
     return poses
 
 
-def improve_poses(
+def gauss_newton_step(
     poses: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray, noise: float
 ) -> np.ndarray:
     """One robust Gauss-Newton step of (H, 2, K) poses toward (H, N) matching points."""
     size = poses.shape[-1]
     a, b = _place(poses[:, None, 0], first), _place(poses[:, None, 1], second)
-    miss, m, c = a.places - b.places, a.m + b.m, a.c + b.c
+    residual, m, c = a.places - b.places, a.m + b.m, a.c + b.c
     root = np.sqrt(np.maximum(m * m - np.abs(c) ** 2, 1e-8))
     # Slopes are taken where the person most likely stands. At the noisy points themselves, they
-    # would favour shrinking both plans to nothing.
-    pull = (m * miss - c * miss.conj()) / root**2
+    # would favour shrinking both planes to nothing.
+    pull = (m * residual - c * residual.conj()) / root**2
     likeliest = a.places - a.m * pull - a.c * pull.conj()
     slopes = [
-        *_slopes(a, first, likeliest)[:size],
-        *(-s for s in _slopes(b, second, likeliest)[:size]),
+        *_jacobian(a, first, likeliest)[:size],
+        *(-s for s in _jacobian(b, second, likeliest)[:size]),
     ]
-    columns = np.stack(np.broadcast_arrays(*slopes, miss), axis=1)
-    weights = weights / (noise**2 + np.abs((miss.conj() * pull).real) / _TAILS)
+    columns = np.stack(np.broadcast_arrays(*slopes, residual), axis=1)
+    weights = weights / (noise**2 + np.abs((residual.conj() * pull).real) / _DEGREES_OF_FREEDOM)
     gain = (np.sqrt(weights / (2 * (m + root))) / root).astype(np.float32)
     white = (gain * (m + root))[:, None] * columns - (gain * c)[:, None] * columns.conj()
     flat = white.view(np.float32).astype(np.float64)
     products = flat[:, :-1] @ flat.mT
-    stiffness = np.tile(_SPREADS[:size], 2) ** -2
+    precision = np.tile(_PRIOR_STDS[:size], 2) ** -2
     damping = np.tile(_STEPS[:size], 2) ** -2
     damping[:3] = 1e9  # the first view stays put
     step = np.linalg.solve(
-        products[..., :-1] + np.diag(stiffness + damping),
-        products[..., -1:] + (stiffness * poses.reshape(len(poses), -1))[..., None],
+        products[..., :-1] + np.diag(precision + damping),
+        products[..., -1:] + (precision * poses.reshape(len(poses), -1))[..., None],
     )
-    limits = 4 * _SPREADS[:size]
+    limits = 4 * _PRIOR_STDS[:size]
     return np.clip(poses - step.reshape(poses.shape).astype(np.float32), -limits, limits)
 
 
-def _slopes(placed: _Placed, points: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
+def _jacobian(placed: _Placed, points: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
     """How `places` move with each number of the pose."""
     rays, ahead = places - placed.cameras, 1j * placed.headings
     rigid = [np.ones_like(rays), np.full_like(rays, 1j), 1j * rays]

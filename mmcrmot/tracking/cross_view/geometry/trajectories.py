@@ -1,4 +1,4 @@
-"""One view's tracks on a regular clock, ready to be compared with another view's."""
+"""Ground trajectories: one view's tracks on its ground plane, resampled at a regular time step."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,24 +9,24 @@ from mmcrmot.structures import Scene
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.cross_view.geometry.ground_plane import GroundPlane
 from mmcrmot.tracking.cross_view.geometry.registration import POINT
-from mmcrmot.tracking.detection_table import Sightings
+from mmcrmot.tracking.detection_table import DetectionTable
 from mmcrmot.tracking.single_view.camera_motion import STILL
 
-BEAT = 0.1  # seconds between instants
-_REACH = 0.3  # seconds; further from a sighting, a track's place is a guess
-_DEPTH_ERROR, _CUT_DEPTH_ERROR = 0.04, 0.25  # relative; of a whole box, and of one cut off
+TIME_STEP = 0.1  # seconds between instants
+_REACH = 0.3  # seconds; further from a detection, a track's place is a guess
+_DEPTH_ERROR, _TRUNCATED_DEPTH_ERROR = 0.04, 0.25  # relative; of a whole box, and of one cut off
 _STRIDE, _STRIDE_OFFSETS = 0.8, np.array([-6, 6])  # body heights walked between those instants
 _MIN_SPREAD = 1.0  # body heights
-_QUIET_MARGIN = 5.0  # seconds; both sides together fill a window of votes
+_QUIET_MARGIN = 5.0  # seconds; both sides together fill a window of affinities
 
 
 @dataclass(frozen=True, eq=False)
-class Footprints:
+class GroundTrajectories:
     """One entry for each track at each instant, in order of track and then of instant.
 
     Attributes:
-        points: as `ground_map.POINT`.
-        rows: the nearest sighting.
+        points: as `registration.POINT`.
+        rows: the nearest detection.
         length: the number of instants on the scene's clock.
         area: about how much ground the people cover, in square body heights.
         still: whether the camera is known not to move.
@@ -76,10 +76,10 @@ class Footprints:
         found = np.minimum(self._keys.searchsorted(wanted), len(self.rows) - 1)
         real = (self._keys[found] == wanted) & (self.tracks[found] == self.tracks[entries, None])
         points = self.points[found]
-        points["lag"] = offsets * BEAT
+        points["lag"] = offsets * TIME_STEP
         return points, real & (entries >= 0)[..., None]
 
-    def retimed(self, instants: np.ndarray) -> Footprints:
+    def retimed(self, instants: np.ndarray) -> GroundTrajectories:
         """With a new instant for each entry. Those outside the scene are dropped."""
         order = np.lexsort((instants, self.tracks))
         kept = order[(instants[order] >= 0) & (instants[order] < self.length)]
@@ -91,50 +91,54 @@ class Footprints:
             instants=instants[kept],
         )
 
-    def during(self, instants: np.ndarray) -> Footprints:
+    def during(self, instants: np.ndarray) -> GroundTrajectories:
         """Only the entries at the instants of a mask."""
         return self.retimed(np.where(instants[self.instants], self.instants, -1))
 
-    def mirrored(self) -> Footprints:
+    def mirrored(self) -> GroundTrajectories:
         points = self.points.copy()
         points["place"] = -points["place"].conj()
         return replace(self, points=points)
 
 
-def scene_clock(scene: Scene, seen: Sightings, max_offset: float) -> np.ndarray:
+def scene_clock(scene: Scene, detections: DetectionTable, max_offset: float) -> np.ndarray:
     """The time of each instant. Long stretches in which no view sees anybody are cut short."""
     margin = _QUIET_MARGIN + max_offset
-    times = np.unique(seen.times)
-    quiet = np.diff(times) > 2 * margin + BEAT
-    starts = np.maximum(times[np.append(True, quiet)] - margin, scene.start_time - BEAT)
-    stops = np.minimum(times[np.append(quiet, True)] + margin, scene.end_time + BEAT)
-    return np.concatenate([np.arange(*ends, BEAT) for ends in zip(starts, stops, strict=True)])
+    times = np.unique(detections.times)
+    quiet = np.diff(times) > 2 * margin + TIME_STEP
+    starts = np.maximum(times[np.append(True, quiet)] - margin, scene.start_time - TIME_STEP)
+    stops = np.minimum(times[np.append(quiet, True)] + margin, scene.end_time + TIME_STEP)
+    return np.concatenate([np.arange(*ends, TIME_STEP) for ends in zip(starts, stops, strict=True)])
 
 
-def footprints_of(
-    scene: Scene, seen: Sightings, tracks: np.ndarray, view: int, clock: np.ndarray
-) -> Footprints:
-    in_view = np.flatnonzero(seen.views == view)
+def ground_trajectories(
+    scene: Scene, detections: DetectionTable, tracks: np.ndarray, view: int, clock: np.ndarray
+) -> GroundTrajectories:
+    in_view = np.flatnonzero(detections.views == view)
     found = []
     for _, members in group_rows(tracks[in_view]):
         rows = in_view[members]
-        times = seen.times[rows]
-        instants = np.arange(*clock.searchsorted([times[0] - BEAT / 2, times[-1] + 0.51 * BEAT]))
+        times = detections.times[rows]
+        instants = np.arange(
+            *clock.searchsorted([times[0] - TIME_STEP / 2, times[-1] + 0.51 * TIME_STEP])
+        )
         nearest = np.rint(np.interp(clock[instants], times, np.arange(len(rows)))).astype(int)
         close = np.abs(times[nearest] - clock[instants]) <= _REACH
-        sides = [np.interp(clock[instants[close]], times, side) for side in seen.boxes[rows].T]
+        sides = [
+            np.interp(clock[instants[close]], times, side) for side in detections.boxes[rows].T
+        ]
         found.append((instants[close], rows[nearest[close]], np.column_stack(sides)))
     instants, rows, boxes = map(np.concatenate, zip(*found, strict=True))
 
     # A box that the frame cuts off shows in which direction its person is, but hardly how far.
-    cut = seen.cut[rows, 1] | seen.cut[rows, 3]
-    plane = GroundPlane.fit(boxes[~cut], scene.views[view].width, scene.views[view].height)
+    truncated = detections.truncated[rows, 1] | detections.truncated[rows, 3]
+    plane = GroundPlane.fit(boxes[~truncated], scene.views[view].width, scene.views[view].height)
     feet, places = plane.locate(boxes)
     edges = 2 * feet[:, 0] ** 2
     points = np.zeros(len(rows), POINT)
     points["place"], points["edge"] = places, edges - edges.mean()
-    points["doubt"] = np.where(cut, _CUT_DEPTH_ERROR, _DEPTH_ERROR)
+    points["depth_error"] = np.where(truncated, _TRUNCATED_DEPTH_ERROR, _DEPTH_ERROR)
     spreads = np.subtract(*np.percentile([places.real, places.imag], [84, 16], axis=1)) / 2
     area = 4 * np.pi * np.hypot(spreads, _MIN_SPREAD).prod()
-    still = bool((seen.cameras[in_view] == STILL).all())
-    return Footprints(points, rows, tracks[rows], instants, len(clock), float(area), still)
+    still = bool((detections.cameras[in_view] == STILL).all())
+    return GroundTrajectories(points, rows, tracks[rows], instants, len(clock), float(area), still)

@@ -1,4 +1,4 @@
-"""Whether geometry relates two views, or only seems to."""
+"""A significance test of two views' registration: its z-score against null hypotheses."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,44 +10,47 @@ from mmcrmot.ops.clustering import Links
 from mmcrmot.tracking.cross_view.geometry.alignment import Alignment
 from mmcrmot.tracking.cross_view.geometry.fixed_views import align_fixed
 from mmcrmot.tracking.cross_view.geometry.moving_views import align_moving
-from mmcrmot.tracking.cross_view.geometry.ransac import Pairing
-from mmcrmot.tracking.cross_view.geometry.trajectories import BEAT, Footprints
-from mmcrmot.tracking.cross_view.histogram_links import look_agreement
+from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
+from mmcrmot.tracking.cross_view.geometry.trajectories import TIME_STEP, GroundTrajectories
+from mmcrmot.tracking.cross_view.histogram_links import appearance_agreement
 from mmcrmot.tracking.cross_view.track_embeddings import TrackEmbeddings
-from mmcrmot.tracking.detection_table import Sightings
+from mmcrmot.tracking.detection_table import DetectionTable
 
-# Leads are roughly in standard deviations; unrelated views have a spread of about 1.2.
-_MIN_LEAD, _DECISIVE_LEAD = 3.0, 20.0
+# Z-scores are roughly in standard deviations; unrelated views have a spread of about 1.2.
+_MIN_Z_SCORE, _DECISIVE_Z_SCORE = 3.0, 20.0
 _LONE_COST = 1.5  # one walk resembles another far more often than a crowd resembles another
-_LOOK_WEIGHT = 3.0
-_LEAST_CHANCE = 15.0  # log odds; with few people, the decoys say little
-_USUAL_PACE, _BEST_PACE = 2.0, 3.5  # log odds a second, for each person whom both views could see
+_APPEARANCE_WEIGHT = 3.0
+_MIN_NULL_VARIANCE = 15.0  # LLR; with few people, the null hypotheses say little
+_USUAL_RATE, _BEST_RATE = (
+    2.0,
+    3.5,
+)  # LLR a second, for each person whom both views could see
 _REFITS = 3
 
 
 class ViewPair:
-    """Two views, and decoys that show how much of them a ground map can explain by chance.
+    """Two views, and null hypotheses that show what a registration can explain by chance.
 
-    A decoy has the same people and paths, but one view is mirrored, played backwards or both, so
-    that no true map exists.
+    A null hypothesis has the same people and paths, but one view is mirrored, played backwards or
+    both, so that no true one exists.
 
-    A fixed camera may be turned or knocked, so the times that a fixed map does not explain are
+    A fixed camera may be turned or knocked, so the times that a fixed pose does not explain are
     tried as a pair of their own, up to `refits` times over.
     """
 
     def __init__(
         self,
-        seen: Sightings,
-        first: Footprints,
-        second: Footprints,
+        detections: DetectionTable,
+        first: GroundTrajectories,
+        second: GroundTrajectories,
         max_offset: float,
         refits: int = _REFITS,
     ) -> None:
-        self._seen = seen
-        self._pairing = Pairing(first, second)
+        self._detections = detections
+        self._pair = TrajectoryPair(first, second)
         self._max_offset = max_offset
         self.alignment: Alignment | None = None
-        self._lead = -np.inf
+        self._z_score = -np.inf
         self._refits = refits
         self._rest: ViewPair | None = None
         self._embeddings: TrackEmbeddings | None = None
@@ -55,74 +58,76 @@ class ViewPair:
     def align(
         self, identities: np.ndarray | None = None, embeddings: TrackEmbeddings | None = None
     ) -> None:
-        """Look for a better `alignment`. `identities`, one for each sighting, are a guess."""
+        """Look for a better `alignment`. `identities`, one for each detection, are a guess."""
         self._embeddings = embeddings
-        if self._lead >= _DECISIVE_LEAD or not self._pairing.capacity.any():
+        if self._z_score >= _DECISIVE_Z_SCORE or not self._pair.capacity.any():
             return
-        fixed = align_fixed(self._pairing, self._max_offset, identities)
-        self._consider(fixed, self._fixed_lead(fixed))
-        if self._lead < _DECISIVE_LEAD and not (
-            self._pairing.first.still and self._pairing.second.still
+        fixed = align_fixed(self._pair, self._max_offset, identities)
+        self._consider(fixed, self._fixed_z_score(fixed))
+        if self._z_score < _DECISIVE_Z_SCORE and not (
+            self._pair.first.still and self._pair.second.still
         ):
-            pairing = self.alignment.pairing if self.alignment else self._pairing
-            moving = align_moving(pairing, identities)
-            self._consider(moving, self._lead_over(moving, self._moving_chance))
+            pair = self.alignment.pair if self.alignment else self._pair
+            moving = align_moving(pair, identities)
+            self._consider(moving, self._z_score_over(moving, self._moving_null))
         if self.alignment is fixed and self._refits:
             self._refit(fixed, identities)
 
-    def votes(self, labels: np.ndarray) -> Links:
-        """As `Alignment.votes`; none if no geometry relates the views."""
-        own = [self.alignment.votes(labels)] if self.alignment else []
-        return Links.concat([*own, self._rest.votes(labels)] if self._rest else own)
+    def affinities(self, labels: np.ndarray) -> Links:
+        """As `Alignment.affinities`; none if no geometry relates the views."""
+        own = [self.alignment.affinities(labels)] if self.alignment else []
+        return Links.concat([*own, self._rest.affinities(labels)] if self._rest else own)
 
     def _refit(self, fixed: Alignment, identities: np.ndarray | None) -> None:
         poor = fixed.unexplained()
-        first, second = fixed.pairing.first.during(poor), fixed.pairing.second.during(poor)
-        rest = ViewPair(self._seen, first, second, 0, self._refits - 1)
+        first, second = fixed.pair.first.during(poor), fixed.pair.second.during(poor)
+        rest = ViewPair(self._detections, first, second, 0, self._refits - 1)
         rest.align(identities, self._embeddings)
         if rest.alignment:
             windows = [window for window in fixed.windows if not poor[window.instants.start]]
             self.alignment, self._rest = replace(fixed, windows=windows), rest
 
-    def _fixed_lead(self, fixed: Alignment) -> float:
+    def _fixed_z_score(self, fixed: Alignment) -> float:
         # A chance fit is a loose one, which explains little of each person's time.
-        pace = fixed.matches.odds.sum() / (self._pairing.capacity.sum() * BEAT)
-        tightness = min(pace, _BEST_PACE) - _USUAL_PACE
-        lead = self._lead_over(fixed, self._fixed_chance) + tightness
-        if self._max_offset and _MIN_LEAD < lead < _DECISIVE_LEAD:
-            lead = min(lead, self._lead_over(fixed, self._shifted_chance) + tightness)
-        return lead
+        rate = fixed.matches.affinity.sum() / (self._pair.capacity.sum() * TIME_STEP)
+        tightness = min(rate, _BEST_RATE) - _USUAL_RATE
+        z_score = self._z_score_over(fixed, self._fixed_null) + tightness
+        if self._max_offset and _MIN_Z_SCORE < z_score < _DECISIVE_Z_SCORE:
+            z_score = min(z_score, self._z_score_over(fixed, self._shifted_null) + tightness)
+        return z_score
 
-    def _lead_over(self, alignment: Alignment, chance: float) -> float:
+    def _z_score_over(self, alignment: Alignment, null_score: float) -> float:
         matches = alignment.matches
-        lead = (matches.odds.sum() - chance) / np.sqrt(chance + _LEAST_CHANCE)
-        lead -= _LONE_COST / max(len(matches.odds), 1)
-        # In a short clip the decoys fit as well as the truth, but only the truth pairs equal looks.
+        z_score = (matches.affinity.sum() - null_score) / np.sqrt(null_score + _MIN_NULL_VARIANCE)
+        z_score -= _LONE_COST / max(len(matches.affinity), 1)
+        # In a short clip the nulls fit as well as the truth, but only the truth pairs like people.
         firm = alignment.firm_matches
-        agreement = _LOOK_WEIGHT * look_agreement(self._seen, alignment.pairing, firm)
-        if self._embeddings and len(firm.odds):
+        agreement = _APPEARANCE_WEIGHT * appearance_agreement(
+            self._detections, alignment.pair, firm
+        )
+        if self._embeddings and len(firm.affinity):
             agreement = max(agreement, self._embeddings.agreement(firm.first, firm.second))
-        return lead + agreement
+        return z_score + agreement
 
-    def _consider(self, alignment: Alignment, lead: float) -> None:
-        if lead > max(self._lead, _MIN_LEAD):
-            self.alignment, self._lead, self._rest = alignment, lead, None
+    def _consider(self, alignment: Alignment, z_score: float) -> None:
+        if z_score > max(self._z_score, _MIN_Z_SCORE):
+            self.alignment, self._z_score, self._rest = alignment, z_score, None
 
-    def _best_decoy(self, align: Callable[[Pairing], Alignment]) -> float:
-        first, second = self._pairing.first, self._pairing.second
+    def _null_score(self, align: Callable[[TrajectoryPair], Alignment]) -> float:
+        first, second = self._pair.first, self._pair.second
         backwards = second.retimed(second.instants.min() + second.instants.max() - second.instants)
-        decoys = (second.mirrored(), backwards.mirrored(), backwards)
-        return max(align(Pairing(first, decoy)).matches.odds.sum() for decoy in decoys)
+        nulls = (second.mirrored(), backwards.mirrored(), backwards)
+        return max(align(TrajectoryPair(first, null)).matches.affinity.sum() for null in nulls)
 
     @cached_property
-    def _fixed_chance(self) -> float:
-        return self._best_decoy(lambda decoy: align_fixed(decoy, 0))
+    def _fixed_null(self) -> float:
+        return self._null_score(lambda null: align_fixed(null, 0))
 
     @cached_property
-    def _shifted_chance(self) -> float:
+    def _shifted_null(self) -> float:
         """The true fit may shift its clock too. This costs more, so only close calls get it."""
-        return self._best_decoy(lambda decoy: align_fixed(decoy, self._max_offset))
+        return self._null_score(lambda null: align_fixed(null, self._max_offset))
 
     @cached_property
-    def _moving_chance(self) -> float:
-        return self._best_decoy(align_moving)
+    def _moving_null(self) -> float:
+        return self._null_score(align_moving)
