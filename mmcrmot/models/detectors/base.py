@@ -28,7 +28,7 @@ class Detector(Stage, ABC):
         return ""
 
     def forget(self) -> None:
-        """Called before each chunk of the index, since a resumed run may start at any of them.
+        """Called before each segment of the index, since a resumed run may start at any of them.
 
         A detector that learns from earlier frames must drop that here.
         """
@@ -38,7 +38,7 @@ class Detector(Stage, ABC):
         """One result per frame, in that frame's pixels. Frames may differ in size."""
 
     def glance(self, image: np.ndarray) -> Detections:
-        """What a quick look finds in a picture that belongs to no view."""
+        """Detect in a picture that belongs to no view, at low cost."""
         self.forget()
         return self.detect([Frame(0, 0, image)])[0]
 

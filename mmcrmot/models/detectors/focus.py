@@ -1,4 +1,4 @@
-"""Where a detector need look, and how closely, given what it saw last."""
+"""Regions of interest from frame differencing and the last detections, each with its scale."""
 
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ from mmcrmot.structures.boxes import box_sizes
 
 _MARGIN = 0.2  # around a person or a change, in its own heights
 _MIN_MARGIN = 12  # pixels of the input
-_MIN_ZOOM = 0.4  # of a full look's scale, so that a small newcomer beside large people is seen
+_MIN_ZOOM = 0.4  # of a whole frame's scale, so that a small newcomer beside large people is seen
 _SMALL_PERSON = 100  # pixels of the input
 
 
@@ -23,20 +23,20 @@ class _Memory:
 
     picture: np.ndarray
     people: Whereabouts = field(default_factory=Whereabouts)
-    looks: int = 0
+    frames: int = 0
 
 
 @MODELS.register_module()
 class ChangeFocus:
-    """Looks only at what changed or held a person, at the scale that the people there need.
+    """Detects only in what changed or held a person, at the scale that the people there need.
 
-    When the camera moves everything changes, so the whole frame is looked at.
+    When the camera moves everything changes, so the input is the whole frame.
 
     Args:
         person_height: a window is shrunk until its smallest person is this many pixels tall.
             Below about this default, DETR runs together people who stand close.
-        full_every: one look in this many takes in the whole frame at full scale, to find people
-            who stand still or are very small. So does the first look after `forget`.
+        full_every: one sampled frame in this many is taken whole and at full scale, to find people
+            who stand still or are very small. So is the first after `forget`.
     """
 
     def __init__(self, person_height: float = 160, full_every: int = 16) -> None:
@@ -52,7 +52,7 @@ class ChangeFocus:
         self._views.clear()
 
     def plan(self, frame: Frame, usual_scale: float, max_scale: float) -> Collage | None:
-        """The input for this frame; None if there is nothing to look at. `note` must follow.
+        """The input for this frame; None if it has no region of interest. `note` must follow.
 
         Nothing is enlarged past the usual scale unless most people last seen are very small.
         """
@@ -62,11 +62,11 @@ class ChangeFocus:
         if memory is None or memory.picture.shape != picture.shape:
             memory = self._views[frame.view] = _Memory(picture)
         previous, memory.picture = memory.picture, picture
-        memory.looks += 1
+        memory.frames += 1
         people = memory.people.boxes
         typical = np.median(box_sizes(people)[:, 1]) if len(people) else np.inf
         full_scale = float(np.clip(_SMALL_PERSON / max(typical, 1), usual_scale, max_scale))
-        if (memory.looks - 1) % self.full_every == 0:
+        if (memory.frames - 1) % self.full_every == 0:
             return Collage.of_frame(width, height, full_scale)
 
         boxes = np.concatenate([people, changes(previous, picture, frame.image)])

@@ -1,4 +1,4 @@
-"""Coarse-to-fine detection: a closer look at whoever is tiny once a large frame is shrunk."""
+"""Coarse-to-fine detection: a close-up of whoever is tiny once a large frame is shrunk."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -16,10 +16,10 @@ from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
 FAITHFUL_SCALE = 0.55  # an overview at this scale or more is left as it is
 _SEARCH_SCALE = 0.4  # down to this, an overview still gives a rough box for 80 pixels of person
 _SWEEP_SCALE = 0.5
-_SWEEP_EVERY = 16  # looks
+_SWEEP_EVERY = 16  # sampled frames
 _SWEEP_OVERLAP = 64  # pixels of the frame
 _TINY = 56  # pixels of the overview, below which its boxes are rough
-_CLOSE_HEIGHT = 120  # pixels of a close look
+_CLOSE_HEIGHT = 120  # pixels of a close-up
 _SPARE_ZOOM = 1.5  # where an input has room, as a small frame on its own would be enlarged
 _MARGIN = 0.4  # of a box's longer side: it is rough, and its person may have moved
 _MIN_MARGIN = 16  # pixels of the frame
@@ -27,7 +27,7 @@ _TALLNESS = 1.0  # of an input; in a narrow one, DETR misplaces the boxes of man
 _EDGE = 2  # pixels of the frame
 _REPEAT_IOU = 0.6
 
-Look = Callable[[Frame, Collage], Detections]
+Detect = Callable[[Frame, Collage], Detections]
 
 
 @dataclass
@@ -37,13 +37,13 @@ class _Memory:
     tiny: Whereabouts = field(default_factory=Whereabouts)
     large: Whereabouts = field(default_factory=Whereabouts)
     picture: np.ndarray | None = None
-    looks_until_sweep: int = 0
+    frames_until_sweep: int = 0
 
 
 class Magnifier:
-    """Replaces an overview's tiny boxes by what a close look finds there, and where they were.
+    """Replaces an overview's tiny boxes by what a close-up shows there, and where they were.
 
-    Where an overview could miss such people altogether, small changes get a close look too, and
+    Where an overview could miss such people altogether, small changes get a close-up too, and
     now and then the frame is swept in tiles.
 
     Args:
@@ -57,7 +57,9 @@ class Magnifier:
     def forget(self) -> None:
         self._views.clear()
 
-    def refine(self, frame: Frame, overview: Detections, scale: float, look: Look) -> Detections:
+    def refine(
+        self, frame: Frame, overview: Detections, scale: float, detect: Detect
+    ) -> Detections:
         """`overview` is what was found with the frame at `scale`."""
         from torchvision.ops import nms
 
@@ -72,12 +74,12 @@ class Magnifier:
         if mostly_tiny or scale < _SEARCH_SCALE:
             # A camera that shows mostly large people is near them, so it is not swept.
             sweeps = mostly_tiny or not len(memory.large.boxes)
-            missed = self._search(frame, memory, places, scale, sweeps, look)
+            missed = self._search(frame, memory, places, scale, sweeps, detect)
             places = np.concatenate([places, *missed])
         close = Detections.concat(
-            _uncut(look(frame, collage), collage, frame) for collage in self._plan(frame, places)
+            _uncut(detect(frame, collage), collage, frame) for collage in self._plan(frame, places)
         )
-        # Someone near the limit stays with the close looks, and is not handed to and fro.
+        # Someone near the limit stays with the close-ups, and is not handed to and fro.
         memory.tiny.note(close.boxes[_longer_sides(close.boxes) < 1.5 * limit])
         if not len(close):
             return large
@@ -92,16 +94,16 @@ class Magnifier:
         known: np.ndarray,
         scale: float,
         sweeps: bool,
-        look: Look,
+        detect: Detect,
     ) -> Iterator[np.ndarray]:
         """Boxes that may hold tiny people whom the overview has missed."""
         previous, memory.picture = memory.picture, thumbnail(frame.image, _SWEEP_SCALE)
-        memory.looks_until_sweep -= 1
-        if memory.looks_until_sweep <= 0 and sweeps:
-            memory.looks_until_sweep = _SWEEP_EVERY
+        memory.frames_until_sweep -= 1
+        if memory.frames_until_sweep <= 0 and sweeps:
+            memory.frames_until_sweep = _SWEEP_EVERY
             whole = np.array([0, 0, *frame.image.shape[1::-1]])
             for tile in self._tiles(whole, max(_SWEEP_SCALE, 1.5 * scale), _SWEEP_OVERLAP):
-                boxes = look(frame, tile).boxes
+                boxes = detect(frame, tile).boxes
                 yield boxes[_longer_sides(boxes) * scale < _TINY]
         elif previous is not None and previous.shape == memory.picture.shape:
             boxes = changes(previous, memory.picture, frame.image)

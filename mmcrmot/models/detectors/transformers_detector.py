@@ -33,12 +33,12 @@ class TransformersDetector(Detector):
         model: a hub name or a folder.
         target: the class to track, by the model's name for it.
         input_pixels: frames are scaled to about this area, keeping their shape; small ones to as
-            little as half of it. Where that makes people tiny, they get a closer look too.
+            little as half of it. Where that makes people tiny, they get a close-up too.
         max_upscale: small frames are enlarged by no more than this.
         min_score: weaker boxes are dropped.
         confident_score: weaker boxes can continue a track but not start one.
         backend: what runs the network; by default PyTorch.
-        focus: narrows each look on a CPU. Other devices take whole frames, in batches.
+        focus: picks regions of interest on a CPU. Other devices take whole frames, in batches.
         canvas: for DETR only, the least (width, height) at which it places boxes well. A smaller
             input is treated as a corner of that. With DETR, `focus` needs (352, 352) or so.
         finds_turns: whether a camera on its side or upside down is stood upright.
@@ -104,14 +104,14 @@ class TransformersDetector(Detector):
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         return [
-            self._magnifier.refine(frame, found, self._scales(frame.pixels)[0], self._look_at)
+            self._magnifier.refine(frame, found, self._scales(frame.pixels)[0], self._detect_one)
             for frame, found in zip(frames, self._overview(frames), strict=True)
         ]
 
     def glance(self, image: np.ndarray) -> Detections:
         frame, (height, width) = Frame(0, 0, image), image.shape[:2]
         scale = min(self._scales(frame.pixels)[0], (self.input_pixels / frame.pixels) ** 0.5 / 2)
-        return self._look_at(frame, Collage.of_frame(width, height, scale))
+        return self._detect_one(frame, Collage.of_frame(width, height, scale))
 
     def _overview(self, frames: Sequence[Frame]) -> list[Detections]:
         if self.focus and self.device.type == "cpu":
@@ -121,11 +121,11 @@ class TransformersDetector(Detector):
         for shape in dict.fromkeys(shapes):
             batch = [frame for frame in frames if frame.image.shape == shape]
             whole = Collage.of_frame(shape[1], shape[0], self._scales(batch[0].pixels)[0])
-            results[shape] = iter(self._look(batch, whole))
+            results[shape] = iter(self._detect_batch(batch, whole))
         return [next(results[shape]) for shape in shapes]
 
     def _scales(self, pixels: int) -> tuple[float, float]:
-        """The usual scale of a look at a whole frame of this area, and the largest."""
+        """The usual scale of a whole frame of this area, and the largest."""
         full = (self.input_pixels / pixels) ** 0.5
         largest = min(full, self.max_upscale)
         # Enlarged blur hides people from a detector, but so does a tiny input.
@@ -133,14 +133,14 @@ class TransformersDetector(Detector):
 
     def _detect_focused(self, frame: Frame, focus: ChangeFocus) -> Detections:
         collage = focus.plan(frame, *self._scales(frame.pixels))
-        found = self._look_at(frame, collage) if collage else Detections.build([], [], [])
+        found = self._detect_one(frame, collage) if collage else Detections.build([], [], [])
         focus.note(frame, found.boxes)
         return found
 
-    def _look_at(self, frame: Frame, collage: Collage) -> Detections:
-        return self._look([frame], collage)[0]
+    def _detect_one(self, frame: Frame, collage: Collage) -> Detections:
+        return self._detect_batch([frame], collage)[0]
 
-    def _look(self, frames: list[Frame], collage: Collage) -> list[Detections]:
+    def _detect_batch(self, frames: list[Frame], collage: Collage) -> list[Detections]:
         from torchvision.ops import nms
 
         corners, scores = self._predict(np.stack([collage.paint(frame.image) for frame in frames]))

@@ -11,12 +11,12 @@ from mmcrmot.structures import Detections, Scene, View
 from mmcrmot.structures.boxes import box_areas, box_centres, box_sizes, crop_box
 from mmcrmot.structures.straightening import turned
 
-# Evidence is in nats of doubt below that of a 0.95 box. DETR gives a clear person about 4.
+# Confidence is in nats of doubt below that of a 0.95 box. DETR gives a clear person about 4.
 _DOUBT = 0.05
-_UPRIGHT_LEAD = 2.0
-_TURN_LEAD = 3.0
-_SETTLED_LEAD = 8.0
-_MIN_WITNESSES = 3  # pictures that show somebody, before a turn ends the search early
+_UPRIGHT_MARGIN = 2.0
+_TURN_MARGIN = 3.0
+_SETTLED_MARGIN = 8.0
+_MIN_PICTURES = 3  # pictures that show somebody, before a turn ends the search early
 
 _MIN_GAP, _MAX_GAP = 0.5, 4.0  # seconds between the frames that are compared
 _FREE_PICTURES = 4
@@ -33,30 +33,30 @@ def find_turns(scene: Scene, detector: Detector) -> dict[int, int]:
 
 def _find_turn(view: View, detector: Detector) -> int:
     """A sequential test, which for upright footage ends at the first picture of a person."""
-    totals, witnesses = np.zeros(4), 0
+    totals, with_people = np.zeros(4), 0
     for picture in _pictures(view):
         upright = detector.glance(picture)
-        inverted = _evidence(detector.glance(turned(picture, 2)))
+        inverted = _confidence(detector.glance(turned(picture, 2)))
         # On their side, people give wide boxes, so tall ones leave only upside down to rule out.
         widths, heights = box_sizes(upright.boxes).T
-        if _evidence(upright[heights > widths]) - inverted - _lead(totals) >= _UPRIGHT_LEAD:
+        if _confidence(upright[heights > widths]) - inverted - _margin(totals) >= _UPRIGHT_MARGIN:
             return 0
-        left, right = (_evidence(detector.glance(turned(picture, turn))) for turn in (1, 3))
-        evidence = np.array([_evidence(upright), left, inverted, right])
-        totals += evidence
-        witnesses += bool(evidence.any())
+        left, right = (_confidence(detector.glance(turned(picture, turn))) for turn in (1, 3))
+        by_turn = np.array([_confidence(upright), left, inverted, right])
+        totals += by_turn
+        with_people += bool(by_turn.any())
         second, first = np.sort(totals)[-2:]
-        if first - second >= _SETTLED_LEAD and witnesses >= _MIN_WITNESSES:
+        if first - second >= _SETTLED_MARGIN and with_people >= _MIN_PICTURES:
             break
-    return int(totals.argmax()) if _lead(totals) >= _TURN_LEAD else 0
+    return int(totals.argmax()) if _margin(totals) >= _TURN_MARGIN else 0
 
 
-def _lead(totals: np.ndarray) -> float:
+def _margin(totals: np.ndarray) -> float:
     """How far the best turn is ahead of none."""
     return float(totals.max() - totals[0])
 
 
-def _evidence(found: Detections) -> float:
+def _confidence(found: Detections) -> float:
     doubts = np.clip(1 - found.scores[found.confident], _DOUBT / 100, _DOUBT)
     return float(np.log(_DOUBT / doubts).sum())
 

@@ -1,4 +1,4 @@
-"""The parts of a frame that are worth a look: what changed, and where people were."""
+"""The parts of a frame to detect in: what changed, and where people were."""
 
 import cv2
 import numpy as np
@@ -8,11 +8,11 @@ from mmcrmot.ops.lighting import exposure_gain
 from mmcrmot.structures.boxes import elementwise_iou, intersection_areas, xywh_to_xyxy
 
 _CHANGE = 20  # levels of 255 in any colour; in good light, compression noise stays below
-_PATIENCE = 3  # looks at a place after its person was last found
+_PATIENCE = 3  # sampled frames for which a place is kept after its person was last found
 
 
 class Whereabouts:
-    """The (N, 4) `boxes` of the people found in one view's last few looks."""
+    """The (N, 4) `boxes` of the people found in one view's last few sampled frames."""
 
     def __init__(self) -> None:
         self.boxes = np.empty((0, 4))

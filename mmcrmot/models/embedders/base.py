@@ -9,7 +9,7 @@ from mmcrmot.models.stage import Stage
 
 
 class Embedder(Stage, ABC):
-    """Describes how people look. The model stores the vectors under the name `appearance`."""
+    """Gives appearance embeddings. The model stores them under the name `appearance`."""
 
     @abstractmethod
     def embed(self, crops: Sequence[np.ndarray]) -> np.ndarray:
