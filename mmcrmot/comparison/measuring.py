@@ -19,10 +19,10 @@ from mmcrmot.comparison.methods import Method, is_online
 from mmcrmot.datasets.base import LabelledScene
 from mmcrmot.engine.building import build_model, recipe_of
 from mmcrmot.errors import InputError
-from mmcrmot.index.manifest import view_digest
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.labels import read_json
+from mmcrmot.pipeline.publishing import prepare_sample, publish_tracked
 from mmcrmot.progress import show_progress
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.terminal import short_errors
@@ -37,7 +37,7 @@ class Measurement:
 
     Attributes:
         run: the digest of the tracks that it made, as in `results.json`.
-        frames: of all views together, whether the method looked at them or not.
+        frames: of all views together, whether the method sampled them or not.
         peak_mib: the most resident memory of the process.
         gpu_mib: the most that PyTorch allocated on a CUDA device.
     """
@@ -88,23 +88,18 @@ def _run(method: Method, item: LabelledScene, device: torch.device, root: Path) 
     with short_errors(), show_progress():
         config, folder = method.load(), ResultsFolder(root)
         recipe = recipe_of(config, method.checkpoint)
-        digests = [view_digest(view) for view in item.scene.views]
         texts = [query.text for query in item.labels.queries]
-        sample = SceneSample(
-            name=item.name,
-            scene=item.scene,
-            texts=texts,
-            index_dir=folder.index.folder,
-            recipe=recipe,
-        )
+        sample = SceneSample(name=item.name, scene=item.scene, texts=texts, recipe=recipe)
+        on_gpu = device.type == "cuda"
         with folder.claim():
+            prepare_sample(folder, sample)
             # Some models load their weights on first use, so loading is timed for all.
             start, cpu_start = time.perf_counter(), time.process_time()
             model = build_model(config.model, method.checkpoint).to(device)
             model.test_step({"inputs": None, "data_samples": [sample]})
             seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-            folder.save(item.scene, digests, sample.result, recipe)
-        on_gpu = device.type == "cuda"
+            peak_mib = _peak_bytes() / _MIB
+            publish_tracked(folder, model, sample, video=False)
         measured = Measurement(
             run=folder.summary()["run"],
             online=is_online(model),
@@ -113,7 +108,7 @@ def _run(method: Method, item: LabelledScene, device: torch.device, root: Path) 
             sentences=len(texts),
             seconds=seconds,
             cpu_seconds=cpu_seconds,
-            peak_mib=_peak_bytes() / _MIB,
+            peak_mib=peak_mib,
             gpu_mib=torch.cuda.max_memory_allocated(device) / _MIB if on_gpu else None,
         )
         write_text(root / _RECORD, json.dumps(asdict(measured), indent=2) + "\n")

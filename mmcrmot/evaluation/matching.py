@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from mmcrmot.structures import LabelledQuery, Labels, Tracks
 from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.scene import MAX_VIEWS
+from mmcrmot.structures.table import Table
 from mmcrmot.structures.tracks import group_rows
 
 MATCH_IOU = 0.5
@@ -18,7 +19,7 @@ _PAIRS_PER_CHUNK = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
-class Overlaps:
+class Overlaps(Table):
     """Pairs of boxes in one frame of one view, ordered by true row.
 
     Attributes:
@@ -29,9 +30,6 @@ class Overlaps:
     true_rows: np.ndarray
     predicted_rows: np.ndarray
     iou: np.ndarray
-
-    def __getitem__(self, pairs: np.ndarray) -> Overlaps:
-        return Overlaps(self.true_rows[pairs], self.predicted_rows[pairs], self.iou[pairs])
 
 
 def find_overlaps(truth: Tracks, predicted: Tracks, min_iou: float = 0.0) -> Overlaps:

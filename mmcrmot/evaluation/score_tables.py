@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from tabulate import tabulate
+
 from mmcrmot.evaluation.cross_view import CrossViewScore
 from mmcrmot.evaluation.hota import HotaScore
 from mmcrmot.evaluation.scenes import SceneScore, summarise
@@ -94,14 +96,11 @@ def _counts(score: CrossViewScore) -> Summary:
 
 def _table(titles: list[str], rows: list[list[Any]]) -> str:
     """Text to the left and numbers to the right; a column with no value is left out."""
-    columns = []
-    for title, *values in zip(titles, *rows, strict=True):
-        if any(value is not None for value in values):
-            cells = [title, *map(_cell, values)]
-            pad = str.ljust if isinstance(values[0], str) else str.rjust
-            width = max(map(len, cells))
-            columns.append([pad(cell, width) for cell in cells])
-    return "\n".join("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+    columns = zip(titles, *rows, strict=True)
+    filled = [column for column in columns if any(value is not None for value in column[1:])]
+    sides = ["left" if isinstance(column[1], str) else "right" for column in filled]
+    lines = zip(*(map(_cell, column) for column in filled), strict=True)
+    return tabulate(lines, tablefmt="plain", disable_numparse=True, colalign=sides)
 
 
 def _cell(value: Any) -> str:

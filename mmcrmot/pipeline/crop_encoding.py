@@ -1,13 +1,15 @@
-"""Feeding a stream of crops to a scorer."""
+"""Cutting crops out of a video, and feeding a stream of them to a scorer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mmcrmot.index.tables import Columns
+from mmcrmot.io.video.frames import FrameReader, read_straight
 from mmcrmot.structures import Detections
+from mmcrmot.structures.tracks import group_rows
 
 if TYPE_CHECKING:
     from mmcrmot.models.scorers.base import Scorer
@@ -19,6 +21,20 @@ class Crop(NamedTuple):
     image: np.ndarray
     detection: Detections
     identity: int
+
+
+#: Takes an RGB frame and one box, as `crop_box` does.
+type Cropper = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def cut_crops(
+    reader: FrameReader, frames: np.ndarray, boxes: np.ndarray, cut: Cropper
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each straightened box's position and crop, in order of frames. Each is decoded once."""
+    for frame, rows in group_rows(frames):
+        image = read_straight(reader, frame)
+        for row in rows.tolist():
+            yield row, cut(image, boxes[row])
 
 
 def encode_crops(scorer: Scorer, crops: Iterable[Crop]) -> Iterator[Columns]:

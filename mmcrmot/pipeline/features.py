@@ -11,8 +11,8 @@ from mmcrmot.index.store import THUMBNAILS, DamagedIndexError, FeatureFile, Inde
 from mmcrmot.index.tables import Columns
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.thumbnails import as_jpeg
-from mmcrmot.io.video.frames import FrameReader, read_straight
-from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
+from mmcrmot.io.video.frames import FrameReader
+from mmcrmot.pipeline.crop_encoding import Crop, cut_crops, encode_crops
 from mmcrmot.progress import progress
 from mmcrmot.structures import Scene, Tracks
 from mmcrmot.structures.straightening import straight_scene
@@ -121,10 +121,8 @@ def _crops(index: Index, scene: Scene, scorer: Scorer, view: int, rows: Tracks) 
             found = segment.at(view).detections
             found = found[np.isin(found.uids, rows.sources)]
             ids = rows.ids[rows.sources.searchsorted(found.uids)]
-            for frame, of_frame in group_rows(found.frames):
-                image = read_straight(reader, frame)
-                for row in of_frame.tolist():
-                    yield Crop(scorer.crop(image, found.boxes[row]), found[[row]], ids[row])
+            for row, image in cut_crops(reader, found.frames, found.boxes, scorer.crop):
+                yield Crop(image, found[[row]], ids[row])
             left -= len(found)
             if not left:
                 return

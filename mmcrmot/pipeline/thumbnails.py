@@ -1,12 +1,13 @@
 """The best crops of any tracks, whatever made them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from mmcrmot.io.thumbnails import ThumbnailStore
-from mmcrmot.io.video.frames import FrameReader, read_straight, with_pixel_aspect
+from mmcrmot.io.video.frames import FrameReader, with_pixel_aspect
+from mmcrmot.pipeline.crop_encoding import Cropper, cut_crops
 from mmcrmot.progress import progress
 from mmcrmot.structures import Scene, Tracks
 from mmcrmot.structures.boxes import crop_box
@@ -19,7 +20,7 @@ def best_crops(
     scene: Scene,
     tracks: Tracks,
     store: ThumbnailStore,
-    cut: Callable[[np.ndarray, np.ndarray], np.ndarray] = crop_box,
+    cut: Cropper = crop_box,
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Rows of `tracks` with their upright RGB crops. After the last one, `store` holds them all."""
     scene = Scene(tuple(map(with_pixel_aspect, scene.views)))
@@ -29,10 +30,8 @@ def best_crops(
         for view, of_view in group_rows(tracks.views[picked]):
             rows = picked[of_view]
             with FrameReader(scene.views[view]) as reader:
-                for frame, of_frame in group_rows(tracks.frames[rows]):
-                    image = read_straight(reader, frame)
-                    for row in rows[of_frame].tolist():
-                        crop = cut(image, tracks.boxes[row])
-                        add(tracks.ids[row], view, frame, crop)
-                        yield row, crop
-                        advance(1)
+                for at, crop in cut_crops(reader, tracks.frames[rows], tracks.boxes[rows], cut):
+                    row = int(rows[at])
+                    add(tracks.ids[row], view, int(tracks.frames[row]), crop)
+                    yield row, crop
+                    advance(1)

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.evaluation.matching import MATCH_IOU, best_matching, find_overlaps, pair_ids
+from mmcrmot.index.segments import Segment, detection_uids, frames_of, replay
 from mmcrmot.models.rmot.online import ReferredTracks
-from mmcrmot.structures import Detections, Observation, Scene, Tracks
-from mmcrmot.structures.tracks import NO_SOURCE
+from mmcrmot.structures import Detections, Scene, Tracks
 from mmcrmot.tracking.base import Associator
 
 
@@ -36,26 +36,28 @@ class Recording:
     def linked(self, scene: Scene, associator: Associator) -> ReferredTracks:
         """The rows that the associator uses, under its ids. Boxes that it makes up are left out."""
         own = self.loaded()
-        if not len(own.tracks):
+        if not len(own):
             return own
-        linked = associator.associate(scene, self._observations(scene, own.tracks))
-        linked = linked[linked.sources != NO_SOURCE]
-        linked = linked[linked.frames == own.tracks.frames[linked.sources]]
-        rows = linked.sources
-        return ReferredTracks(replace(own.tracks[rows], ids=linked.ids), own.refer[rows])
+        cameras = [self._segments(scene, view, own.tracks) for view in range(len(scene.views))]
+        linked = associator.associate(scene, replay(scene, cameras))
+        linked = linked[linked.detected & (linked.frames == frames_of(linked.sources))]
+        # Each frame's rows were added best first, so their order gives the ranks in their uids.
+        images = detection_uids(own.tracks.views, own.tracks.frames, np.array(0))
+        order = np.argsort(images, kind="stable")
+        ranks = np.arange(len(own)) - images[order].searchsorted(images[order])
+        used = own[order[(images[order] + ranks).searchsorted(linked.sources)]]
+        return replace(used, tracks=replace(used.tracks, ids=linked.ids))
 
-    def _observations(self, scene: Scene, tracks: Tracks) -> Iterator[Observation]:
+    def _segments(self, scene: Scene, view: int, tracks: Tracks) -> Iterator[Segment]:
+        """A frame each, so that few embeddings are in memory. Camera motion is not measured."""
         embeddings = np.memmap(self._embeddings, np.float32, "r").reshape(len(tracks), -1)
-        ticks = scene.ticks_of(tracks.views, tracks.frames)
-        starts = np.searchsorted(ticks, np.arange(scene.num_ticks + 1))
-        for tick in range(scene.num_ticks):
-            uids = np.arange(starts[tick], starts[tick + 1])
-            rows = tracks[uids]
-            looks = {"appearance": embeddings[uids]}
-            detections = Detections.build(
-                rows.views, rows.frames, rows.boxes, rows.scores, uids=uids, embeddings=looks
-            )
-            yield Observation(scene.step_at(tick), detections)
+        of_view = np.flatnonzero(tracks.views == view)
+        frames = tracks.frames[of_view]
+        for frame in range(scene.views[view].first_frame, scene.views[view].last_frame + 1):
+            rows = of_view[slice(*frames.searchsorted([frame, frame + 1]))]
+            boxes, scores, vectors = tracks.boxes[rows], tracks.scores[rows], embeddings[rows]
+            found = Detections.build(view, frame, boxes, scores, embeddings={"appearance": vectors})
+            yield Segment(np.array([frame]), np.full((1, 3), np.nan), found)
 
 
 def adopt_ids(known: Tracks, run: Tracks) -> Tracks:

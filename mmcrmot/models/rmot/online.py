@@ -11,6 +11,7 @@ from mmcrmot.models.rmot.life_cycle import LifeCycle
 from mmcrmot.models.rmot.queries import NO_ID, FrameOutput
 from mmcrmot.structures import Frame, Tracks
 from mmcrmot.structures.boxes import box_areas
+from mmcrmot.structures.table import Table
 
 if TYPE_CHECKING:
     from mmcrmot.models.rmot.network import RMOTNetwork
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class ReferredTracks:
+class ReferredTracks(Table):
     """Every object that one sentence's run reports, described or not.
 
     Attributes:
@@ -72,4 +73,4 @@ class OnlineTracker:
         )
         shown = np.flatnonzero((scores > rules.report_above) & (box_areas(boxes) > rules.min_area))
         shown = shown[np.argsort(-scores[shown], kind="stable")]
-        return ReferredTracks(tracks[shown], prediction.refer_logits.sigmoid().cpu().numpy()[shown])
+        return ReferredTracks(tracks, prediction.refer_logits.sigmoid().cpu().numpy())[shown]

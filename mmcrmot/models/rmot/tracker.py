@@ -23,10 +23,10 @@ from mmcrmot.models.rmot.online import OnlineTracker, ReferredTracks
 from mmcrmot.models.rmot.propagation import Propagation
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.weights import read_checkpoint
+from mmcrmot.pipeline.detection import embed_boxes
 from mmcrmot.progress import progress
 from mmcrmot.registry import MODELS, TASK_UTILS
 from mmcrmot.structures import Answer, Frame, Scene, SceneResult, Tracks, Understanding
-from mmcrmot.structures.boxes import crop_box
 from mmcrmot.structures.clips import ClipSample
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.structures.tracks import group_rows
@@ -56,7 +56,7 @@ class EndToEndTracker(ReferringTracker):
             during the backward pass, for all frames but the last.
     """
 
-    online = needs_sentence = True
+    online = True
 
     def __init__(
         self,
@@ -146,6 +146,11 @@ class EndToEndTracker(ReferringTracker):
             return Understanding.refused(text, refusals.INVISIBLE)
         return super().understand(text)
 
+    def _track_for(self, sample: SceneSample, texts: list[str]) -> SceneResult:
+        if sample.texts and not texts:  # All were refused, and without one nobody is found.
+            return SceneResult(Tracks.empty(), [])
+        return super()._track_for(sample, texts)
+
     def track(self, sample: SceneSample) -> SceneResult:
         scene, texts = sample.scene, sample.texts
         if not texts:
@@ -193,9 +198,9 @@ class EndToEndTracker(ReferringTracker):
                 advance(1)
 
     def _embed(self, frame: Frame, run: ReferredTracks) -> np.ndarray:
-        if self.embedder is None or not len(run.tracks):
+        if self.embedder is None or not len(run):
             return np.empty(0)
-        return self.embedder.embed([crop_box(frame.image, box) for box in run.tracks.boxes])
+        return embed_boxes(self.embedder, frame.image, run.tracks.boxes)
 
     def _answer(self, text: str, tracks: Tracks, refer: np.ndarray) -> Answer:
         """An identity's score is its mean referring probability in the rows that are returned."""

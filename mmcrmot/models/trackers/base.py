@@ -24,8 +24,6 @@ class ReferringTracker(BaseModel):
 
     #: Whether the model itself reads no future frame. Its stages each say so for themselves.
     online: bool = False
-    #: Whether `track` finds nobody at all without a sentence.
-    needs_sentence: bool = False
 
     @property
     def needs_checkpoint(self) -> bool:
@@ -55,8 +53,6 @@ class ReferringTracker(BaseModel):
         return list(data_samples)
 
     def _track_for(self, sample: SceneSample, texts: list[str]) -> SceneResult:
-        if self.needs_sentence and sample.texts and not texts:
-            return SceneResult(Tracks.empty(), [])
         asked = sample.clone()
         asked.texts = texts
         return self.track(asked)

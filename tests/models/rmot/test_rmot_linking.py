@@ -17,7 +17,7 @@ def lanes(view, frames, ids, lane):
     return Tracks.build(view, frames, ids, left * [1, 0, 1, 0] + [0, 50, 40, 150])
 
 
-def test_views_are_linked_by_looks_and_keep_their_own_rows(tmp_path):
+def test_views_are_linked_by_appearance_and_keep_their_own_rows(tmp_path):
     view = View(Path("video"), 400, 200, Fraction(10), np.arange(30) / 10)
     recording = Recording(tmp_path / "run")
     for frame in range(1, 31):
