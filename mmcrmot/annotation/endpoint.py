@@ -3,13 +3,12 @@
 import json
 import os
 import re
-from http.client import HTTPException
+from collections.abc import Callable
 from ipaddress import ip_address
 from time import sleep
-from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlsplit
-from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
+
+import httpx2
+import openai
 
 from mmcrmot.annotation.paraphrases import MAX_REPLY_TOKENS, TEMPERATURE, Messages
 from mmcrmot.errors import InputError
@@ -20,14 +19,8 @@ _MAX_WAIT = 120
 _MAX_BYTES = 1 << 20
 _THINKING_TOKENS = 4096  # room for a model that reasons before it answers
 _KEY_PIECE = 8  # so many of the key's characters in a row are an echo of it
+_SENT_HEADERS = ("host", "accept", "content-type", "content-length", "user-agent")
 _LOCAL_DOMAINS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    """Sentences and the key go only to the address that was named."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
 
 
 class Endpoint:
@@ -45,13 +38,37 @@ class Endpoint:
                 "the endpoint must look like http://localhost:8000/v1, with any key in "
                 f"{KEY_VARIABLE}"
             )
-        self.url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self.name, self.timeout = name, timeout
+        base = url.rstrip("/").removesuffix("/chat/completions")
+        self.url, self.name = f"{base}/chat/completions", name
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that a key cannot have")
         self._max_tokens = MAX_REPLY_TOKENS
         self._refused: set[str] = set()
+        try:
+            self._client = self._connect(httpx2.URL(base), timeout)
+        except (httpx2.InvalidURL, ImportError, ValueError) as error:  # or an unusable proxy
+            raise InputError(f"{self.url} cannot be reached: {error}") from None
+
+    def _connect(self, base: httpx2.URL, timeout: float) -> openai.OpenAI:
+        # A proxy reads all of a request that is not encrypted.
+        direct = _is_local(base.host) or (self._key and base.scheme == "http")
+        connections = httpx2.Client(
+            transport=httpx2.HTTPTransport() if direct else None,
+            follow_redirects=False,  # sentences and the key go only to the address that was named
+            event_hooks={"request": [self._set_headers]},
+        )
+        # `reply` retries, since an empty reply counts as a try too.
+        return openai.OpenAI(
+            base_url=base, api_key="unused", timeout=timeout, max_retries=0, http_client=connections
+        )
+
+    def _set_headers(self, request: httpx2.Request) -> None:
+        """The client adds the user's OPENAI_* variables, which are no business of this server."""
+        for name in set(request.headers) - set(_SENT_HEADERS):
+            del request.headers[name]
+        if self._key:
+            request.headers["Authorization"] = f"Bearer {self._key}"
 
     def fingerprint(self) -> str:
         return f"{self.url} {self.name}"
@@ -64,13 +81,12 @@ class Endpoint:
             try:
                 if text := self._ask(messages, seed + 1000 * attempt).strip():
                     return self._without_key(text) if len(self._key) >= _KEY_PIECE else text
-            except HTTPError as error:
-                with error:
-                    problem = f"answered {error.code} {error.reason}"
-                if (asked := error.headers.get("Retry-After", "")).isdecimal():
+            except openai.APIStatusError as error:
+                problem = _status(error)
+                if (asked := error.response.headers.get("Retry-After", "")).isdecimal():
                     wait = max(wait, min(float(asked), _MAX_WAIT))
-            except (OSError, HTTPException) as error:
-                problem = f"failed ({getattr(error, 'reason', error)})"
+            except (openai.APIConnectionError, httpx2.RequestError) as error:
+                problem = f"failed ({error.__cause__ or error})"
         if problem:
             raise InputError(
                 f"{self.url} {self._without_key(problem)}, on the last of {_ATTEMPTS} tries; the "
@@ -82,15 +98,16 @@ class Endpoint:
         """Adapts the settings to the server, and keeps them for later requests."""
         settings = {"max_tokens": self._max_tokens, "temperature": TEMPERATURE, "seed": seed}
         settings = {name: value for name, value in settings.items() if name not in self._refused}
+        create: Callable = self._client.chat.completions.with_streaming_response.create
         try:
-            content = self._post({"model": self.name, "messages": messages} | settings)
-        except HTTPError as error:
-            if error.code in (408, 429) or error.code >= 500:
+            with create(model=self.name, messages=messages, stream=False, **settings) as response:
+                content = next(response.iter_bytes(_MAX_BYTES), b"")
+        except openai.APIStatusError as error:
+            if error.status_code in (408, 429) or error.status_code >= 500:
                 raise
-            with error:
-                content = error.read(_MAX_BYTES)
-            if error.code not in (400, 422) or not settings:
-                raise self._refusal(f"answered {error.code} {error.reason}", content) from None
+            content = error.response.content[:_MAX_BYTES]
+            if error.status_code not in (400, 422) or not settings:
+                raise self._refusal(_status(error), content) from None
             self._refused |= {name for name in settings if name.encode() in content} or {*settings}
             return self._ask(messages, seed)
         text, was_cut = self._read_choice(content)
@@ -98,21 +115,6 @@ class Endpoint:
             self._max_tokens = _THINKING_TOKENS
             return self._ask(messages, seed)
         return text
-
-    def _post(self, fields: dict[str, Any]) -> bytes:
-        headers = {"Content-Type": "application/json"}
-        if self._key:
-            headers["Authorization"] = f"Bearer {self._key}"
-        try:
-            request = Request(self.url, json.dumps(fields | {"stream": False}).encode(), headers)
-            # A proxy reads all of a request that is not encrypted.
-            exposes_key = self._key and request.type == "http"
-            direct = exposes_key or _is_local(urlsplit(self.url).hostname or "")
-            opener = build_opener(_NoRedirects, ProxyHandler({} if direct else None))
-            with opener.open(request, timeout=self.timeout) as response:
-                return response.read(_MAX_BYTES)
-        except ValueError as error:
-            raise InputError(f"{self.url} is not a valid address: {error}") from None
 
     def _read_choice(self, content: bytes) -> tuple[str, bool]:
         """The reply, and whether `max_tokens` ended it."""
@@ -141,6 +143,10 @@ class Endpoint:
         piece = re.compile("|".join(re.escape(self._key[at : at + _KEY_PIECE]) for at in starts))
         words = re.split(r"""([\s"',]+)""", text.replace(self._key, "<key>"))
         return "".join("<key>" if piece.search(word) else word for word in words)
+
+
+def _status(error: openai.APIStatusError) -> str:
+    return f"answered {error.status_code} {error.response.reason_phrase}"
 
 
 def _is_local(host: str) -> bool:

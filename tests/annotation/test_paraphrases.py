@@ -50,6 +50,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append((self.path, self.headers["Authorization"]))
+        self.server.headers = str(self.headers)
         step = self.server.script.pop(0) if self.server.script else None
         if callable(self.server.answer):
             status, reply = self.server.answer(request, self.headers["Authorization"])
@@ -136,6 +137,20 @@ def test_a_lasting_fault_stops_at_once(work, server, step):
     with pytest.raises(InputError, match="check --endpoint"):
         paraphrase(work, server)
     assert len(server.seen) == 1
+
+
+def test_settings_for_openais_own_service_are_not_sent(work, server, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "made-up")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: made-up\nX-Team: made-up")
+    assert paraphrase(work, server) == (6, 6)
+    assert "Content-Length" in server.headers and "made-up" not in server.headers
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1/v1", "http://127.0.0.1:port/v1", "http://[::1/v1"])
+def test_a_malformed_address_is_refused(url):
+    with pytest.raises(InputError, match="http://"):
+        Endpoint(url, "tiny", 1)
 
 
 def completion(content, finish_reason="stop"):
