@@ -1,21 +1,16 @@
-"""Sentences to attributes and back. Pure Python.
+"""The labelling tool: from tracks to attributes, descriptions, paraphrases and a dataset.
 
-`parse` reads free wording into mentions. `AttributeSchema` reduces those to CRTrack's eight
-attributes, and writes attributes as a sentence.
+| Step | File |
+|---|---|
+| the attributes and their values | `attributes.py`, `scheme.py` |
+| propose each identity's attributes, to be corrected | `proposals.py`, `attribute_sheet.py` |
+| write descriptions, and find whom each means | `descriptions.py` |
+| paraphrase them, and check the meaning | `paraphrases.py`, `endpoint.py`, `meaning.py` |
+| export | `layouts.py`, `statistics.py` |
+
+`steps.py` runs them in a `workspace.py`.
 """
 
-from mmcrmot.annotation.attributes import Attributes, AttributeSchema
-from mmcrmot.language.mentions import Colour, Description, Kind, Mention
-from mmcrmot.language.parser import parse
-from mmcrmot.language.vocabulary import Vocabulary
+from mmcrmot.language import parse
 
-__all__ = [
-    "AttributeSchema",
-    "Attributes",
-    "Colour",
-    "Description",
-    "Kind",
-    "Mention",
-    "Vocabulary",
-    "parse",
-]
+__all__ = ["parse"]

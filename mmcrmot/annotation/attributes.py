@@ -1,8 +1,7 @@
-"""CRTrack's eight attributes: from mentions, and to a sentence."""
+"""CRTrack's eight attributes, and the sentences that state them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from mmcrmot.language.mentions import Colour, Kind, Mention
 
@@ -25,7 +24,8 @@ HELD_ITEMS = {
 TRANSPORT = {"bicycle": "bicycle", "electric bike": "electric bike", "tricycle": "tricycle"}
 VERBS = {"cart": "dragging"} | dict.fromkeys(("stick", "book", "can", "dog"), "holding")
 
-_GARMENTS = {Kind.TOP: "coat", Kind.BOTTOM: "trousers", Kind.SHOES: "shoes"}
+#: Everyone has these, so an empty cell means "unknown" and not "has none".
+GARMENTS = ("coat", "trousers", "shoes")
 
 
 @dataclass(frozen=True)
@@ -63,39 +63,6 @@ class AttributeSchema:
         self.headwear, self.held_items, self.transport = headwear, held_items, transport
         self.verbs = verbs
 
-    def reduce(self, features: Iterable[Mention]) -> tuple[Attributes, list[Mention]]:
-        """The attributes that a description's features state, and the features left out.
-
-        Left out are negations, alternatives, values outside the schema, and any mention of an
-        attribute after the first. Shades, patterns and the type of a garment are dropped.
-        """
-        values: dict[str, Any] = {}
-        left_out = []
-        for mention in features:
-            stated = self._values_of(mention)
-            if stated and not stated.keys() & values.keys():
-                values |= stated
-            else:
-                left_out.append(mention)
-        return Attributes(**values), left_out
-
-    def _values_of(self, mention: Mention) -> dict[str, Any]:
-        kind, noun = mention.kind, mention.noun
-        colours = tuple(dict.fromkeys(colour.name for colour in mention.colours if colour.name))
-        if mention.negated or mention.alternatives or not set(colours) <= set(self.colours):
-            return {}
-        if kind in _GARMENTS and colours:
-            return {_GARMENTS[kind]: colours}
-        if kind == Kind.OUTFIT and colours:
-            return {"coat": colours, "trousers": colours}
-        if kind == Kind.HEADWEAR and noun in self.headwear:
-            return {"headwear": self.headwear[noun], "headwear_colour": colours}
-        if kind == Kind.HELD and noun in self.held_items:
-            return {"held_item": self.held_items[noun], "held_item_colour": colours}
-        if kind == Kind.TRANSPORT and noun in self.transport:
-            return {"transport": self.transport[noun]}
-        return {}
-
     def sentence(
         self, attributes: Attributes, subject: str = "A man", legwear: str = "trousers"
     ) -> str:
@@ -103,7 +70,7 @@ class AttributeSchema:
         worn = []
         if attributes.headwear:
             worn.append(_phrase(attributes.headwear, attributes.headwear_colour))
-        for garment in _GARMENTS.values():
+        for garment in GARMENTS:
             if colours := getattr(attributes, garment):
                 # Only the first item of the list has an article.
                 phrase = _phrase(legwear if garment == "trousers" else garment, colours)

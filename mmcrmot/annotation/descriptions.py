@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.annotation.attribute_sheet import Annotation
-from mmcrmot.annotation.scheme import GARMENTS, ITEM_OF, Facts, Scheme, as_cells
+from mmcrmot.annotation.attributes import GARMENTS
+from mmcrmot.annotation.scheme import ITEM_OF, Facts, Scheme, as_cells
 from mmcrmot.errors import InputError
 from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
 from mmcrmot.io.labels import sentence_key

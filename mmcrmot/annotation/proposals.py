@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mmcrmot.annotation.scheme import GARMENTS, ITEM_OF, Facts, Scheme
+from mmcrmot.annotation.attributes import GARMENTS
+from mmcrmot.annotation.scheme import ITEM_OF, Facts, Scheme
 
 #: Takes S sentences, and gives the (identities, S) probabilities that they fit.
 Judge = Callable[[Sequence[str]], np.ndarray]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from mmcrmot.annotation.attributes import Attributes, AttributeSchema
+from mmcrmot.annotation.attributes import GARMENTS, Attributes, AttributeSchema
 from mmcrmot.errors import InputError
 from mmcrmot.io.formats.sheets import Row, nearest
 from mmcrmot.language.vocabulary import Vocabulary
@@ -15,8 +15,6 @@ Value = tuple[str, ...]
 #: Values by column. An attribute that is not stated is absent.
 Facts = dict[str, Value]
 
-#: Everyone has these, so an empty cell means "unknown" and not "has none".
-GARMENTS = ("coat", "trousers", "shoes")
 #: The column that each of these colours belongs to.
 ITEM_OF = {"headwear_colour": "headwear", "held_item_colour": "held_item"}
 _EIGHT = tuple(field.name for field in fields(Attributes))

@@ -2,37 +2,28 @@ import random
 
 import pytest
 
-from mmcrmot.annotation import Attributes, AttributeSchema, parse
+from mmcrmot.annotation import parse
+from mmcrmot.annotation.attributes import GARMENTS, Attributes, AttributeSchema
+from mmcrmot.language import Kind
 
 SCHEMA = AttributeSchema()
 
 
-def reduce(sentence, schema=SCHEMA):
-    attributes, left_out = schema.reduce(parse(sentence).features)
-    return attributes, [mention.words for mention in left_out]
-
-
-def test_free_wording_becomes_the_eight_attributes():
-    sentence = "A lady on a bike with a grey beanie, a navy parka, beige pants and a red rucksack"
-    assert reduce(sentence) == (
-        Attributes(("gray",), "cap", ("blue",), (), (), ("red",), "schoolbag", "bicycle"),
-        ["beige pants"],
-    )
-
-
-def test_negations_and_alternatives_are_not_attributes():
-    assert reduce("in a red or blue coat, with no cap") == (
-        Attributes(),
-        ["red or blue coat", "cap"],
-    )
-
-
-def test_a_schema_can_allow_other_values():
-    schema = AttributeSchema(colours=["brown"], held_items={"umbrella": "umbrella"})
-    attributes, _ = reduce("dressed in beige, with a parasol", schema)
-    assert schema.sentence(attributes, "A person") == (
-        "A person in a brown coat and brown trousers, carrying an umbrella."
-    )
+def attributes_in(sentence):
+    """The first value that a sentence in CRTrack's style gives each attribute."""
+    garments = dict(zip((Kind.TOP, Kind.BOTTOM, Kind.SHOES), GARMENTS, strict=True))
+    values = {}
+    for mention in reversed(parse(sentence).features):
+        colours = tuple(colour.name for colour in mention.colours)
+        if mention.kind is Kind.HEADWEAR:
+            values |= {"headwear": SCHEMA.headwear[mention.noun], "headwear_colour": colours}
+        elif mention.kind is Kind.HELD:
+            values |= {"held_item": SCHEMA.held_items[mention.noun], "held_item_colour": colours}
+        elif mention.kind is Kind.TRANSPORT:
+            values["transport"] = SCHEMA.transport[mention.noun]
+        else:
+            values[garments[mention.kind]] = colours
+    return Attributes(**values)
 
 
 def test_any_attributes_survive_being_written_and_read():
@@ -50,7 +41,7 @@ def test_any_attributes_survive_being_written_and_read():
         attributes = Attributes(
             colours(headwear), headwear, *clothes, colours(item), item, transport
         )
-        assert reduce(SCHEMA.sentence(attributes)) == (attributes, [])
+        assert attributes_in(SCHEMA.sentence(attributes)) == attributes
 
 
 @pytest.mark.reference
@@ -58,12 +49,11 @@ def test_crtrack_descriptions_regenerate(test_data):
     lines = (test_data / "data/crtrack/descriptions.txt").read_text().splitlines()[1:]
     sentences = [line.split("\t")[3] for line in lines if not line.startswith("train")]
     assert len(sentences) == 88
-    dropped = []
+    second_items = []
     for sentence in sentences:
         assert not parse(sentence).unknown
-        attributes, left_out = reduce(sentence)
-        written = SCHEMA.sentence(attributes)
-        assert reduce(written) == (attributes, [])
-        assert left_out or written == " ".join(sentence.split()) + "."
-        dropped += left_out
-    assert dropped == ["book", "red can"]  # each is its sentence's second held item
+        held = [mention.words for mention in parse(sentence).features if mention.kind is Kind.HELD]
+        written = SCHEMA.sentence(attributes_in(sentence))
+        assert held[1:] or written == " ".join(sentence.split()) + "."
+        second_items += held[1:]
+    assert second_items == ["book", "red can"]

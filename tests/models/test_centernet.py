@@ -42,19 +42,13 @@ def assert_same(first, second, tolerance):
         np.testing.assert_allclose(column, second.columns()[name], atol=tolerance, err_msg=name)
 
 
-def test_heads_at_peaks_equal_dense_heads(detector):
-    frames = [frame(64, 96), frame(200, 90)]
-    sparse, dense = detector.detect(frames), build(dense_heads=True).detect(frames)
-    for found, expected in zip(sparse, dense, strict=True):
-        assert len(found) > 5
-        assert_same(found, expected, 1e-4)
-
-
-def test_heads_read_zeros_beyond_the_border(detector):
-    features, head = torch.randn(2, detector.neck.channels, 4, 5), detector.reid_heads["full"]
+def test_heads_at_single_cells_equal_their_convolutions_up_to_the_border(detector):
+    features = torch.randn(2, detector.neck.channels, 4, 5)
     images, ys, xs = torch.ones(2, 4, 5).nonzero().T
-    read = detector.read_heads(features, images, torch.stack([xs, ys], dim=1))["full"]
-    torch.testing.assert_close(read, head.dense(features)[images, :, ys, xs])
+    read = detector.read_heads(features, images, torch.stack([xs, ys], dim=1))
+    heads = {"edges": detector.head.edges, "offset": detector.head.offset, **detector.reid_heads}
+    for name, head in heads.items():
+        torch.testing.assert_close(read[name], head.dense(features)[images, :, ys, xs])
 
 
 def test_detections_are_ranked_and_carry_unit_embeddings(detector):

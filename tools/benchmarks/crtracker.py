@@ -19,12 +19,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from _dense_heads import use_dense_heads
 from mmengine import DefaultScope
 from PIL import Image
 from torch import Tensor, nn
 from torchvision.ops import deform_conv2d
 
-from mmcrmot.annotation import Attributes, AttributeSchema
+from mmcrmot.annotation.attributes import Attributes, AttributeSchema
 from mmcrmot.config import load_config
 from mmcrmot.engine.devices import choose_device
 from mmcrmot.io.views import open_scene, read_frames
@@ -40,12 +41,12 @@ PEOPLE, SENTENCES = 10, 15
 
 def sentences() -> list[str]:
     schema = AttributeSchema()
-    looks = [
+    outfits = [
         Attributes(coat=(coat,), trousers=(trousers,), shoes=("white",))
         for coat in schema.colours
         for trousers in ("black", "blue")
     ]
-    return [schema.sentence(look) for look in looks[:SENTENCES]]
+    return [schema.sentence(outfit) for outfit in outfits[:SENTENCES]]
 
 
 def still_scene(
@@ -108,7 +109,7 @@ def _torchvision_forward(conv: DeformConv, inputs: Tensor) -> Tensor:
 
 def dense_detector(detector: Any, torchvision_operator: bool) -> Any:
     detector = copy.deepcopy(detector)
-    detector.dense_heads = True
+    use_dense_heads(detector)
     for module in detector.modules():
         if torchvision_operator and isinstance(module, DeformConv):
             vars(module)["forward"] = partial(_torchvision_forward, module)

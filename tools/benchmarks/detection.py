@@ -17,16 +17,14 @@ from mmcrmot.terminal import short_errors
 
 
 def count_matches(index: Index, labels: Labels) -> tuple[int, int, int]:
-    """One-to-one matches, labelled boxes and detections, in the frames that were looked at."""
+    """One-to-one matches, labelled boxes and detections, in the frames that were sampled."""
     observations = list(index.observations())
-    looked_at = [
+    sampled = [
         frame * MAX_VIEWS + view
         for each in observations
         for view, frame in each.step.frames.items()
     ]
-    truth = labels.tracks[
-        np.isin(labels.tracks.frames * MAX_VIEWS + labels.tracks.views, looked_at)
-    ]
+    truth = labels.tracks[np.isin(labels.tracks.frames * MAX_VIEWS + labels.tracks.views, sampled)]
     found = Detections.concat(each.detections for each in observations)
     found = stored_rows(index.scene(), found[found.confident])
     boxes = drop_ignored(Tracks.build(found.views, found.frames, found.uids, found.boxes), labels)

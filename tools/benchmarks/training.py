@@ -9,6 +9,7 @@ import time
 from typing import Any
 
 import torch
+from _dense_heads import use_dense_heads
 from _offline import Bench, compare, open_bench
 from mmengine import Config, DefaultScope
 from mmengine.dataset import pseudo_collate
@@ -61,8 +62,10 @@ def crtracker(bench: Bench) -> None:
     model, batch = prepare(bench, config)
     detector, rates = model.detector, {}
     if not bench.compiling:
-        for name, detector.dense_heads in (("plain float32", True), ("float32", False)):
-            rates[name] = step_rate(bench, config, model, batch, amp=False)
+        use_dense_heads(detector)
+        rates["plain float32"] = step_rate(bench, config, model, batch, amp=False)
+        del detector.read_heads
+        rates["float32"] = step_rate(bench, config, model, batch, amp=False)
     rates[AMP] = step_rate(bench, config, model, batch, amp=True)
     if bench.compiling:
         bench.compile(detector.backbone)

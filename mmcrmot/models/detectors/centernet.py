@@ -36,8 +36,6 @@ class CenterNetDetector(Detector):
         min_score: only peaks above this are reported.
         confident_score: only peaks above this may start a track.
         max_detections: for each frame.
-        dense_heads: evaluate every head at every cell, as the authors' code does. The results are
-            the same; it is the baseline of the speed benchmark.
         half_precision: for the backbone and the neck, when detecting on CUDA.
     """
 
@@ -55,7 +53,6 @@ class CenterNetDetector(Detector):
         min_score: float = 0.5,
         confident_score: float = 0.5,
         max_detections: int = 500,
-        dense_heads: bool = False,
         half_precision: bool = False,
     ) -> None:
         super().__init__()
@@ -76,7 +73,7 @@ class CenterNetDetector(Detector):
             raise InputError(f"input_size {self.input_size} must be multiples of {coarsest}")
         self.normaliser = Normaliser(pixel_mean, pixel_std)
         self.min_score, self.confident_score = min_score, confident_score
-        self.max_detections, self.dense_heads = max_detections, dense_heads
+        self.max_detections = max_detections
         self.half_precision = half_precision
         self._batches = ShrinkingBatches()
 
@@ -87,9 +84,6 @@ class CenterNetDetector(Detector):
     def read_heads(self, features: Tensor, images: Tensor, cells: Tensor) -> dict[str, Tensor]:
         """The raw (N, channels) outputs at some cells: `edges`, `offset` and each Re-ID head's."""
         heads = {name: getattr(self.head, name) for name in _BOX_OUTPUTS} | dict(self.reid_heads)
-        if self.dense_heads:
-            xs, ys = cells.T
-            return {name: head.dense(features)[images, :, ys, xs] for name, head in heads.items()}
         patches = cut_patches(features, images, cells)
         return {name: head(patches) for name, head in heads.items()}
 
