@@ -1,4 +1,7 @@
-"""Every patch for upstream packages. Each is applied when its package is first imported."""
+"""Every patch for upstream packages. Each is applied when its package is first imported.
+
+`mmengine_private.py` is no patch: `engine` subclasses it.
+"""
 
 from mmcrmot.compat import (
     hub_timeouts,

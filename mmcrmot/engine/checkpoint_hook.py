@@ -3,19 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from mmengine import hooks
 from mmengine.dist import is_main_process
 from mmengine.runner import IterBasedTrainLoop
 
-from mmcrmot.io.atomic import write_text
+from mmcrmot.compat.mmengine_private import POINTER, KillSafeCheckpointHook
 from mmcrmot.io.text import read_text
 from mmcrmot.registry import HOOKS
 
-_POINTER = "last_checkpoint"
-
 
 @HOOKS.register_module()
-class CheckpointHook(hooks.CheckpointHook):
+class CheckpointHook(KillSafeCheckpointHook):
     """Takes the place of MMEngine's hook in this scope. It writes to local folders only."""
 
     def before_train(self, runner: Any) -> None:
@@ -39,30 +36,6 @@ class CheckpointHook(hooks.CheckpointHook):
         paths = getattr(self, "best_ckpt_path_dict", {})
         paths.update({figure: moved(path) for figure, path in paths.items()})
 
-    def _save_checkpoint_with_step(self, runner: Any, step: int, meta: dict) -> None:
-        # MMEngine removes old checkpoints first, and empties the pointer before it fills it.
-        expired = set()
-        if self.max_keep_ckpts > 0 and step not in self.keep_ckpt_ids:
-            expired = set(self.keep_ckpt_ids)
-            self.keep_ckpt_ids.append(step)  # a full deque drops its oldest
-            expired -= set(self.keep_ckpt_ids)
-            runner.message_hub.update_info("keep_ckpt_ids", list(self.keep_ckpt_ids))
-        name = self.filename_tmpl.format(step)
-        self.last_ckpt = str(Path(self.out_dir, name))
-        runner.message_hub.update_info("last_ckpt", self.last_ckpt)
-        runner.save_checkpoint(
-            self.out_dir,
-            name,
-            save_optimizer=self.save_optimizer,
-            save_param_scheduler=self.save_param_scheduler,
-            meta=meta,
-            by_epoch=self.by_epoch,
-        )
-        if is_main_process():
-            write_text(Path(runner.work_dir, _POINTER), self.last_ckpt)
-            for old in expired:
-                Path(self.out_dir, self.filename_tmpl.format(old)).unlink(missing_ok=True)
-
 
 def _validation_is_due(runner: Any) -> bool:
     loop = runner.train_loop
@@ -75,7 +48,7 @@ def _validation_is_due(runner: Any) -> bool:
 
 def latest_checkpoint(work_dir: Path) -> Path | None:
     """The checkpoint that a run in this folder wrote last, even if the folder has moved."""
-    pointer = work_dir / _POINTER
+    pointer = work_dir / POINTER
     if not pointer.exists():
         return None
     recorded = Path(read_text(pointer).strip())

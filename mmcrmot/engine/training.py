@@ -10,6 +10,7 @@ from mmengine.dist import all_gather_object, master_only
 from mmengine.hooks import SyncBuffersHook
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 
+from mmcrmot.compat.mmengine_private import CheckpointLoadingRunner
 from mmcrmot.engine.checkpoint_hook import latest_checkpoint
 from mmcrmot.engine.devices import choose_device
 from mmcrmot.engine.runner import IsolatedRunner
@@ -21,7 +22,7 @@ from mmcrmot.models.weights import FORMAT_KEY, FORMAT_VERSION, read_checkpoint, 
 from mmcrmot.registry import DATASETS
 
 
-class TrainingRunner(IsolatedRunner):
+class TrainingRunner(IsolatedRunner, CheckpointLoadingRunner):
     """A model that has `prepare_training(dataset)` is shown its training set before it trains."""
 
     def build_dataloader(self, dataloader: Any, *args: Any, **options: Any) -> Any:
@@ -44,20 +45,16 @@ class TrainingRunner(IsolatedRunner):
         for hook in (StepSeedHook(), FiniteLossHook(), SyncBuffersHook()):
             self.register_hook(hook)
 
-    def _init_model_weights(self) -> None:
-        if self._load_from is None:  # a checkpoint has every weight, so nothing need be downloaded
-            super()._init_model_weights()
-
     def load_checkpoint(self, filename: str, **_: Any) -> dict[str, Any]:
         """Load every weight of the model, and return the whole checkpoint."""
         checkpoint = read_checkpoint(Path(filename))
-        if self._resume:
+        if self.is_resuming:
             self._check_resumable(filename, checkpoint)
             checkpoint["meta"].pop("config", None)  # MMEngine would run this text as a program
         model = self.model.module if is_model_wrapper(self.model) else self.model
         set_weights(model, checkpoint, Path(filename))
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
-        self._has_loaded = True
+        self.mark_loaded()
         self.logger.info(f"Loaded {filename}")
         return checkpoint
 
