@@ -9,6 +9,7 @@ from mmengine import Config, DefaultScope
 
 from mmcrmot.config import load_config
 from mmcrmot.errors import InputError
+from mmcrmot.models.scorers.base import Scorer
 from mmcrmot.registry import DATASETS
 from mmcrmot.tracking.base import Associator, CropPicker, Scheduler, Selector
 
@@ -60,7 +61,8 @@ def load_test_set(config: str, options: Mapping[str, Any]) -> list[LabelledScene
 
 
 def is_online(model: ReferringTracker) -> bool:
-    """Whether the model and all its stages declare that they read no future frame."""
-    kinds = (Scheduler, Associator, CropPicker, Selector)
-    stages = [part for part in vars(model).values() if isinstance(part, kinds)]
+    """Whether the model and all its stages read no future frame."""
+    kinds = (Scheduler, Associator, CropPicker, Scorer, Selector)
+    parts = *vars(model).values(), *model.children()
+    stages = [part for part in parts if isinstance(part, kinds)]
     return model.online and all(stage.online for stage in stages)

@@ -222,6 +222,14 @@ def test_one_stage_that_looks_ahead_makes_a_method_offline(tmp_path, stage, kind
     assert is_online(build_model(method.load().model, None)) == online
 
 
+@pytest.mark.parametrize("need", ["takes_pairs", "judges_identities"])
+def test_a_scorer_that_needs_other_crops_makes_a_method_offline(tmp_path, need):
+    model = build_model(Method("toy", str(Workspace(tmp_path).config)).load().model, None)
+    assert is_online(model)
+    setattr(model.scorer, need, True)
+    assert not is_online(model)
+
+
 @pytest.mark.cuda
 def test_gpu_memory_is_reported(tmp_path):
     space = Workspace(tmp_path)

@@ -31,6 +31,11 @@ class Scorer(Stage, ABC):
     #: The class that the detector finds, if it says. The model sets this.
     tracked_class: str | None = None
 
+    @property
+    def online(self) -> bool:
+        """Whether no other crop, which may be from a later frame, affects a crop's score."""
+        return not (self.takes_pairs or self.judges_identities)
+
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         """Cut a box out of an RGB frame. The result does not keep the frame alive."""
         return crop_box(image, box)
