@@ -19,7 +19,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from _dense_heads import use_dense_heads
 from mmengine import DefaultScope
 from PIL import Image
 from torch import Tensor, nn
@@ -105,6 +104,17 @@ def _torchvision_forward(conv: DeformConv, inputs: Tensor) -> Tensor:
     return deform_conv2d(
         inputs, offsets, conv.weight, conv.bias, (1, 1), (1, 1), mask=mask.sigmoid()
     )
+
+
+def use_dense_heads(detector: Any) -> None:
+    """Evaluate every head at every cell, as the release does, until `del detector.read_heads`."""
+    heads = {"edges": detector.head.edges, "offset": detector.head.offset, **detector.reid_heads}
+
+    def read_heads(features: Tensor, images: Tensor, cells: Tensor) -> dict[str, Tensor]:
+        xs, ys = cells.T
+        return {name: head.dense(features)[images, :, ys, xs] for name, head in heads.items()}
+
+    detector.read_heads = read_heads
 
 
 def dense_detector(detector: Any, torchvision_operator: bool) -> Any:

@@ -9,8 +9,8 @@ import time
 from typing import Any
 
 import torch
-from _dense_heads import use_dense_heads
 from _offline import Bench, compare, open_bench
+from crtracker import use_dense_heads
 from mmengine import Config, DefaultScope
 from mmengine.dataset import pseudo_collate
 from mmengine.logging import MMLogger

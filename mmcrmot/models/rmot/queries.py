@@ -1,18 +1,19 @@
 """The state that an end-to-end tracker carries from frame to frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from mmcrmot.structures.table import Table
+
 NO_ID = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Queries:
+class Queries(Table):
     """One row per query of one sentence. After `pad`, every column has a leading batch axis.
 
     Attributes:
@@ -50,7 +51,7 @@ class Queries:
         )
 
     @classmethod
-    def concat(cls, parts: Sequence[Queries]) -> Queries:
+    def concat(cls, parts: Iterable[Queries]) -> Queries:
         return cls(*map(torch.cat, zip(*map(_columns, parts), strict=True)))
 
     @classmethod
@@ -61,15 +62,9 @@ class Queries:
         counts = batch.ids.new_tensor([len(part) for part in parts])
         return batch, torch.arange(batch.ids.shape[1], device=counts.device) >= counts[:, None]
 
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def __getitem__(self, rows: Any) -> Queries:
-        return Queries(*(column[rows] for column in _columns(self)))
-
 
 @dataclass(frozen=True, eq=False)
-class Prediction:
+class Prediction(Table):
     """What one layer says about each query.
 
     Attributes:
@@ -91,9 +86,6 @@ class Prediction:
     @property
     def corners(self) -> Tensor:
         return to_corners(self.boxes)
-
-    def __getitem__(self, rows: Any) -> Prediction:
-        return Prediction(*(column[rows] for column in _columns(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,5 +112,5 @@ def to_corners(boxes: Tensor) -> Tensor:
     return box_convert(boxes, "cxcywh", "xyxy")
 
 
-def _columns(rows: Queries | Prediction) -> list[Tensor]:
+def _columns(rows: Queries) -> list[Tensor]:
     return [getattr(rows, field.name) for field in fields(rows)]
