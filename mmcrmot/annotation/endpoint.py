@@ -19,7 +19,10 @@ _MAX_WAIT = 120
 _MAX_BYTES = 1 << 20
 _THINKING_TOKENS = 4096  # room for a model that reasons before it answers
 _KEY_PIECE = 8  # so many of the key's characters in a row are an echo of it
-_SENT_HEADERS = ("host", "accept", "content-type", "content-length", "user-agent")
+_SENT_HEADERS = (
+    *("host", "accept", "content-type", "content-length", "user-agent"),
+    "x-stainless-raw-response",  # the client reads this back from its request
+)
 _LOCAL_DOMAINS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 

@@ -99,11 +99,11 @@ def test_views_where_nothing_is_found(folder):
 
 def test_what_it_cannot_track_is_refused(folder, one_view):
     model = restless_model(folder, SINGLE_VIEW[0])
-    predict(model, one_view.clip(1, 1), ["x" * (MAX_TOKENS - 2)])
+    predict(model, one_view.clip(1, 1), ["a red car ".ljust(MAX_TOKENS - 2, "x")])
     for scene, texts, message in [
         (one_view, [], "only with a sentence"),
         (one_view, ["a car", " "], "empty"),
-        (one_view, ["a car", "x" * (MAX_TOKENS - 1)], f"{MAX_TOKENS + 1} tokens"),
+        (one_view, ["a car", "a red car ".ljust(MAX_TOKENS - 1, "x")], f"{MAX_TOKENS + 1} tokens"),
         (open_scene([folder / "view1"] * 2), ["a car"], "one view, not 2"),
     ]:
         with pytest.raises(InputError, match=message):
