@@ -9,6 +9,7 @@ from mmcrmot.structures.events import event_bounds
 
 _ROUNDING = 0.001  # seconds; Matroska rounds its stamps to milliseconds
 _BURST_STEP, _COARSEST_TICK, _BURST_SPAN = 0.005, 0.01, 0.5  # seconds
+_SYSTEM_TICK = 0.0162  # seconds; between a tick of Windows' clock and a frame at 60 a second
 _BURST_SPEED = 3  # how many times too close its stamps lie, at least
 _HABITUAL_SHARE = 0.4  # of all steps; frames that come in pairs make it a half
 _LONE_BURST_FRAMES = 4
@@ -32,7 +33,11 @@ def frame_times(
         return stated[0], seconds
     if seconds[-1] < _SHORTEST_PERIOD * (len(seconds) - 1):
         return None
-    starts = _burst_starts(seconds, tick)
+    # Wider steps than a burst's usual ones count only where the recorder makes a habit of them.
+    starts = _burst_starts(seconds, _SYSTEM_TICK)
+    if not _is_habitual(len(seconds), len(starts)):
+        limit = max(_BURST_STEP, 1.5 * tick if tick <= _COARSEST_TICK else 0)
+        starts = _burst_starts(seconds, limit)
     habitual = _is_habitual(len(seconds), len(starts))
     if 1 < len(starts) < len(seconds):
         seconds = _spread(seconds, starts)
@@ -60,10 +65,9 @@ def _is_habitual(frames: int, bursts: int) -> bool:
     return frames - bursts >= _HABITUAL_SHARE * (frames - 1)
 
 
-def _burst_starts(seconds: np.ndarray, tick: float) -> np.ndarray:
+def _burst_starts(seconds: np.ndarray, limit: float) -> np.ndarray:
     """The first frame of each run that was stamped all at once. Other frames are runs of one."""
     steps = np.diff(seconds)
-    limit = max(_BURST_STEP, 1.5 * tick if tick <= _COARSEST_TICK else 0)
     starts = np.flatnonzero(np.append(True, steps > limit))
     sizes = np.diff(starts, append=len(seconds))
     spans = seconds[starts + sizes - 1] - seconds[starts]

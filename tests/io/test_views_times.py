@@ -68,6 +68,13 @@ def test_bursts_are_as_if_evenly_stamped(tmp_path, suffix, tick, rate, every, st
     assert all_numbers(view) == list(range(1, 96))
 
 
+@pytest.mark.parametrize("step", [0.01, 1 / 64])
+def test_bursts_by_a_coarse_system_clock(tmp_path, step):
+    even = np.arange(45) / 10
+    view = stamped(tmp_path / "a.mkv", burst_times(even, 1, step))
+    np.testing.assert_allclose(view.timestamps, even, atol=0.001)
+
+
 @pytest.mark.parametrize("every", [0.2, 1])
 def test_equal_stamps_are_spread(tmp_path, every):
     even = np.arange(45) / 10
@@ -110,6 +117,7 @@ def test_frames_held_up_once_get_their_times_back(tmp_path):
         [33] * 20 + [4] * 60 + [33] * 20,  # a stretch of slow motion
         [4] * 150 + [60_000] + [4] * 50,  # a high-speed camera's events
         [1000] * 5 + [40] * 50 + [1000] * 5,  # a camera that speeds up on motion
+        ([17, 16, 17] * 4 + [900]) * 5,  # 60 a second, with still frames left out
     ],
 )
 def test_a_true_variable_rate_is_not_taken_for_bursts(tmp_path, steps):
