@@ -11,11 +11,16 @@ _DETECTED_AS = {
     "electric bike": ("bicycle", "motorcycle"),
     "scooter": ("motorcycle",),
 }
+# Detectors' classes that stand for a person, though the vocabulary has no such noun.
+_OF_A_PERSON = ("head", "face", "body", "torso", "goalkeeper", "skier", "swimmer", "dancer")
 
 
 def class_name(tracked: str, vocabulary: Vocabulary) -> str:
     """A detector's name for a class in the vocabulary's words: "Pedestrian" is "person"."""
     tokens = vocabulary.tokenize(tracked)
+    kinds = {token.kind for token in tokens if token.role == "noun"}
+    if kinds == {Kind.PERSON} or (tokens and not kinds and tokens[-1].value in _OF_A_PERSON):
+        return "person"
     return tokens[0].value if [token.role for token in tokens] == ["noun"] else tracked.lower()
 
 
