@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from mmcrmot.annotation import judging_words as words
 from mmcrmot.annotation.groups import split_groups
-from mmcrmot.annotation.mentions import Kind
+from mmcrmot.annotation.mentions import WORN, Description, Kind
 from mmcrmot.annotation.parser import parse
 from mmcrmot.annotation.vocabulary import Token, default_vocabulary
 
@@ -38,10 +38,13 @@ _SEEMING = r"(?:looks?|seems?|seemed|seeming|appears?|acts?|acting|behaves?|beha
 _NOUN = re.compile(rf"\b(?:{_any_of(words.NOUNS)})(?:e?s)?\b")
 _QUALITY = re.compile(rf"\b(?:{_any_of(words.QUALITIES)})(?:ly|er|e?st)?(?:[\s-]+looking)?\b")
 _MANNER = re.compile(rf"(?:{_any_of(words.OF_PEOPLE)})(?:ly|er|e?st)?")
-_DEED = re.compile(rf"{_WHO}\b(?:{_any_of(words.DEEDS)})\b.*", re.DOTALL)
+_DEED = re.compile(rf"{_WHO}\b(?:{_any_of(words.DEEDS)})\b")
 _IMPRESSION = re.compile(rf"{_WHO}\b{_SEEMING}\s+(?:(?:like|as if|to be|very|an?)\s+)*(?=\w)")
 _QUESTION = re.compile(r"\W*(?:how|what|why|when)\b")
 _FOREIGN = re.compile(rf"\b(?:{_any_of(words.FOREIGN)})\b|{_any_of(words.UNSPACED)}")
+_WEARING = ("wearing", "wears", "wore", "dressed", "clad")
+_BEFORE_A_GARMENT = ("article", "colour", "pattern", "detail")
+_ON_ANYONE = ("clothes", "coat", "top", "shoes", "sneakers", "hair")  # Any top passes for a coat.
 
 
 @dataclass(frozen=True)
@@ -70,25 +73,49 @@ def screen(sentence: str) -> Screened:
             judgements.append(sentence[start:end].strip(" ,.!?"))
         position = max(position, end)
     if not judgements:
-        asks = _QUESTION.match(plain) and not parse(sentence).features
+        asks = _QUESTION.match(plain) and not names_looks(parse(sentence))
         return Screened(None if asks else sentence)
     visible = " ".join("".join([*rest, sentence[position:]]).split())
     groups = split_groups(visible, vocabulary)
     described = all(
-        any(not mention.negated for mention in parse(group).features)
-        for group in groups.wanted + groups.excepted
+        names_looks(parse(group), denials=False) for group in groups.wanted + groups.excepted
     )
     return Screened(visible if described else None, tuple(judgements))
 
 
+def names_looks(description: Description, denials: bool = True) -> bool:
+    """Whether its features tell people apart, unlike what is left of "in suspicious clothes"."""
+    return any(
+        denials
+        if mention.negated
+        else any(
+            o.colours or o.pattern or o.details or o.noun not in _ON_ANYONE for o in mention.options
+        )
+        for mention in description.features
+    )
+
+
+def _end_of_deed(tokens: list[Token], length: int) -> int:
+    """The tokens after a deed belong to it, up to the doer's clothes: "a bag, wearing red"."""
+    for position, token in enumerate(tokens):
+        if token.kind is Kind.PERSON:
+            break  # The clothes may be the victim's.
+        garment = next((t for t in tokens[position + 1 :] if t.role not in _BEFORE_A_GARMENT), None)
+        if token.value in _WEARING or (token.role == "in" and garment and garment.kind in WORN):
+            return token.start
+    return length
+
+
 def _judgements(plain: str, tokens: list[Token]) -> Iterator[tuple[int, int, str]]:
     """The start and end of each, and what takes its place. They may overlap."""
-    people = {token.start for token in tokens if token.kind is Kind.PERSON}
+    named = {token.start for token in tokens if token.role in ("noun", "colour")}
     for match in _NOUN.finditer(plain):
-        qualifies = match.end() + 1 in people  # "a criminal man"
+        qualifies = match.end() + 1 in named  # "a criminal man", "gangster clothes"
         yield *match.span(), "" if qualifies else "person"
-    for pattern in (_QUALITY, _DEED):
-        yield from ((*match.span(), "") for match in pattern.finditer(plain))
+    yield from ((*match.span(), "") for match in _QUALITY.finditer(plain))
+    for match in _DEED.finditer(plain):
+        following = [token for token in tokens if token.start >= match.end()]
+        yield match.start(), _end_of_deed(following, len(plain)), " "
     # Whatever somebody only seems to be is an impression, unless it is a known word for looks.
     strange = {token.start for token in tokens if token.is_strange}
     for match in _IMPRESSION.finditer(plain):

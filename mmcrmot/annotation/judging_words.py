@@ -1,4 +1,4 @@
-"""Words that judge character or intent. Commas separate them, and * stands for any ending."""
+"""Words that judge character, belief or intent. Commas separate them; * is any ending."""
 
 # ruff: noqa: RUF001
 
@@ -14,7 +14,9 @@ NOUNS = (
     "ringleader, villain, scoundrel, rogue, liar, cheat, cheater, fraud, fraudster, scammer, "
     "swindler, con artist, con man, impostor, imposter, fare dodger, fare evader, creep, weirdo, "
     "psycho, psychopath, lunatic, maniac, idiot, moron, loser, slacker, coward, lowlife, "
-    "prostitute, illegal immigrant, threat, menace, security risk, person of interest"
+    "prostitute, illegal immigrant, threat, menace, security risk, person of interest, "
+    "gay, lesbian, homosexual, bisexual, heterosexual, transgender, muslim, jew, christian, "
+    "catholic, protestant, hindu, atheist, communist, fascist, racist, immigrant, migrant, refugee"
 )
 
 QUALITIES = (
@@ -25,7 +27,7 @@ QUALITIES = (
     "abusive, unfriendly, friendly, rude, cruel, nasty, corrupt, immoral, greedy, selfish, lazy, "
     "stupid, harmless, harmful, unsafe, risky, antisocial, anti social, unauthorized, "
     "unauthorised, illegal, unlawful, law abiding, thieving, drunk, drunken, intoxicated, insane, "
-    "crazy, deranged, ill intentioned, out of place"
+    "crazy, deranged, ill intentioned, out of place, jewish, islamic, religious, queer"
 )
 
 # These judge only when said of a person: not in "a shady spot" or "an odd hat".

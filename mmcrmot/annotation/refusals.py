@@ -8,7 +8,7 @@ UNCHECKABLE = "it names nothing visible that can be checked; describe how they l
 
 def for_judgements(judgements: Iterable[str]) -> str:
     quoted = ", ".join(f'"{words}"' for words in judgements)
-    return f"it names nothing visible: no picture shows character or intent ({quoted})"
+    return f"it names nothing visible: no picture shows beliefs, character or intent ({quoted})"
 
 
 def for_class(asked: str | None, tracked: str) -> str:

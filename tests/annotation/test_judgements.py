@@ -22,6 +22,13 @@ from mmcrmot.annotation.judgements import is_unknown_label, screen
         "un ladron",
         "那个小偷",
         "how many people are there?",
+        "what colour is the man's coat?",
+        "a man in suspicious clothes",
+        "a man in gangster clothes",
+        "a thief wearing shoes",
+        "a man stealing from a woman wearing red",
+        "a gay man",
+        "Muslim women",
     ],
 )
 def test_nothing_visible_is_left(text):
@@ -34,6 +41,10 @@ def test_nothing_visible_is_left(text):
         ("the suspicious man in a red coat", "the man in a red coat", "suspicious"),
         ("the thief in a red coat", "the person in a red coat", "thief"),
         ("a man in red who is stealing a bag", "a man in red", "who is stealing a bag"),
+        ("a man who might be wearing a red coat", "a man wearing a red coat", "who might be"),
+        ("a man trying to cross in a red coat", "a man in a red coat", "trying to cross"),
+        ("a man breaking in, dressed in blue", "a man dressed in blue", "breaking in"),
+        ("a woman in a killer red coat", "a woman in a red coat", "killer"),
     ],
 )
 def test_a_judgement_is_cut_out_of_a_description(text, visible, judgement):
