@@ -84,7 +84,7 @@ NOUNS = {
         "man": "men, male, guy, gentleman, gentlemen, gent, bloke, dude, fellow, chap",
         "woman": "women, female, lady, ladies, gal",
         "boy": "lad, schoolboy",
-        "girl": "schoolgirl",
+        "girl": "",
         "child": "children, kid, toddler, baby, babies, infant, youngster, schoolchild, "
         "schoolchildren",
         "teenager": "teen, youth, adolescent",
@@ -196,7 +196,7 @@ ROLES = {
     "person": "worker, officer, cop, guard, student, pupil, tourist, shopper, customer, visitor, "
     "commuter, passenger, traveler, traveller, runner, jogger, hiker, player, athlete, driver, "
     "rider, biker, courier, employee, teacher, nurse, doctor, cleaner, builder, soldier, "
-    "firefighter, referee, vendor, suspect, stranger, friend, parent, couple",
+    "firefighter, referee, vendor, suspect, stranger, friend, parent, couple, user, owner, handler",
     "man": "businessman, businessmen, policeman, policemen, workman, workmen, postman, waiter, "
     "father, dad, husband, son, grandfather, grandpa",
     "woman": "businesswoman, businesswomen, policewoman, policewomen, waitress, mother, mom, mum, "
@@ -210,15 +210,18 @@ CIRCUMSTANCES = (
     "waiting, strolling, jogging, parked, parking, stationary, still, motion, fast, faster, "
     "quickly, slow, slowly, slower, left, right, leftmost, rightmost, up, down, to, away, out, "
     "off, over, under, back, forward, backward, ahead, front, side, middle, centre, center, "
-    "corner, edge, far, nearby, distant, foreground, background, here, there, now, alone, "
+    "corner, edge, far, nearby, distant, foreground, background, now, alone, "
     "together, direction, first, last, other, street, road, pavement, sidewalk, path, grass, lawn, "
-    "stairs, entrance, scene, video, footage, frame, picture, image, view, visible, seen"
+    "stairs, entrance, scene, video, footage, frame, picture, image, view, seen"
 )
 
 # Words that stand for another wording.
 REWRITES = {
     "cyclist": "person riding a bicycle",
     "motorcyclist": "person riding a motorcycle",
+    "dog walker": "person with a dog",
+    "wheelchair user": "person in a wheelchair",
+    "schoolgirl": "little girl",
     "cycling": "riding a bicycle",
     "hatless": "no hat",
     "bareheaded": "no hat",
@@ -263,6 +266,14 @@ AGES = {
     "old": "old",
 }
 
+# These are true of everyone who is tracked.
+_IN_THE_FOOTAGE = ", ".join(
+    f"{place} {article} {footage}"
+    for place in ("in", "on", "from")
+    for article in ("the", "this", "these")
+    for footage in ("video", "clip", "footage", "recording", "scene", "frame", "picture", "image")
+)
+
 GRAMMAR = {
     "article": "a, an, the, some, any, this, these, his, her, their, its, pair of, two, three, "
     "four, several, group of",
@@ -294,7 +305,7 @@ GRAMMAR = {
     "who can be seen, you can see, where is, where are, where's, there is, there are, me, please, "
     "every, each, all the, all of the, something, anything, sort of, kind of, in hand, "
     "in his hand, in her hand, in his arms, in her arms, on his back, on her back, on their back, "
-    "on his head, on her head",
+    "on his head, on her head, here, there, visible, in view, on screen, " + _IN_THE_FOOTAGE,
     # These only look like known words: idioms, and words one slip away from a known one.
     "unknown": "holding hands, hand in hand, on top of, on the top, on the bottom left, "
     "on the bottom right, the top of, the bottom of, at the top, at the bottom, top left, "

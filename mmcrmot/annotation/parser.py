@@ -270,9 +270,14 @@ class _Reader:
         options = self._qualify(replace(plain, words=self.sentence[start:end], start=start), phrase)
         negated = self.negation is not None
         if self._is_alternative(phrase, plain.kind, negated):
+            options = [*self.mentions[-1].options, *options]
+            if not phrase.follows("and", "or"):  # "A person, female" is one woman.
+                options = [option for option in options if option != _ANYONE] or options[:1]
             self.mentions[-1] = replace(
-                self.mentions[-1],
-                alternatives=(*self.mentions[-1].alternatives, *options),
+                options[0],
+                alternatives=tuple(options[1:]),
+                negated=negated,
+                start=self.mentions[-1].start,
                 words=self.sentence[self.mentions[-1].start : end],
             )
             return

@@ -30,6 +30,7 @@ _LAYERS = (
     | dict.fromkeys(("coat", "jacket", "suit", "vest"), 2)
 )
 _PLAIN = (*NOTHING, "a man", "a woman")
+_WITH = re.compile(r"\bwith\s+(?:an?\s+)?$", re.IGNORECASE)
 _EVERYDAY = (
     *("bag", "handbag", "backpack", "plastic bag", "hat", "cap", "glasses", "sunglasses", "scarf"),
     *("hair", "ponytail", "bald head", "beard", "dress", "suit", "boots", "sandals"),
@@ -82,7 +83,7 @@ def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "pers
                 checks = tuple(object_checks(option, stock, tracked))
             else:
                 checks = tuple(feature_checks(option, stock, vocabulary, worn))
-            if not mention.negated and _must_stand_out(option, stock, description):
+            if not mention.negated and _must_stand_out(option, stock, description, text):
                 checks = tuple(map(strict, checks))
             # Any top passes for "a coat", but "without a coat" has to be asked.
             options.append(checks or ((presence(option, stock),) if mention.negated else ()))
@@ -148,16 +149,24 @@ def _said_of(owner: Mention, mention: Mention) -> Mention:
     return replace(mention, kind=owner.kind, noun=owner.noun, alternatives=alternatives)
 
 
-def _must_stand_out(mention: Mention, stock: bool, description: Description) -> bool:
-    """Whether it is an uncommon thing or a minor, with no colour to narrow the choice."""
+def _must_stand_out(mention: Mention, stock: bool, description: Description, text: str) -> bool:
+    """Whether it is an uncommon thing or a minor, with no other colour to narrow the choice.
+
+    Its own colour does not: a red jacket passes for the red of "a red umbrella".
+    """
     if mention.kind is Kind.PERSON:
         # Young women are called girls too.
         words = {mention.noun, *mention.details}
         minor = words & {"child", "boy", "little", "teenager", "teenage"}
         return bool(minor) and not description.features
-    if mention is description.target or mention.colours or mention.noun in _EVERYDAY + PUSHED:
+    if mention is description.target or mention.noun in _EVERYDAY + PUSHED:
         return False
-    return not stock or not any(other.colours for other in description.features)
+    # "With a red balloon" is a thing, while "in a red cagoule" is a garment.
+    beside = not stock and _WITH.search(text[: mention.start])
+    if mention.colours and not (beside or mention.kind in (Kind.HELD, Kind.HEADWEAR)):
+        return False
+    others = [other for other in description.features if mention not in other.options]
+    return not (stock or mention.colours) or not any(other.colours for other in others)
 
 
 def _stands_out(phrase: str, plain: Sequence[str]) -> Clause:

@@ -22,6 +22,7 @@ def canonical(subject: Mention, features: Sequence[Mention]) -> str:
 def _named(mention: Mention, verb: str = "") -> str:
     def one(option: Mention) -> str:
         colours = " and ".join(sorted(str(replace(c, word="")) for c in option.colours))
+        colours = colours.replace("light yellow", "blond") if option.kind is Kind.HAIR else colours
         parts = (*sorted(set(option.details)), colours, option.pattern, option.noun)
         return " ".join(part for part in parts if part)
 

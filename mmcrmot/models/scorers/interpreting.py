@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from mmcrmot.annotation import Description, Kind, Vocabulary, parse, refusals
 from mmcrmot.annotation.classes import is_class_name, is_object, other_class
 from mmcrmot.annotation.groups import split_groups
+from mmcrmot.annotation.judgements import names_looks
 from mmcrmot.models.scorers.checks import Reading, read_sentence
 from mmcrmot.models.scorers.topics import Topic, TopicProbe
 from mmcrmot.structures import Understanding
 
 _MEANINGFUL = ("noun", "colour", "hair colour", "pattern", "detail", "unknown")
-_EVERYONE = Reading((), None, True, "everyone")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Interpreter:
 
     def interpret(self, text: str) -> Interpretation:
         groups = split_groups(text, self.vocabulary)
-        wanted: list[Reading] = [] if groups.wanted else [_EVERYONE]
+        everyone = Reading((), None, True, self.tracked or "everyone")
+        wanted: list[Reading] = [] if groups.wanted else [everyone]
         excepted: list[Reading] = []
         unchecked: list[str] = []
         reasons = []
@@ -77,7 +78,7 @@ class Interpreter:
                 return _Refusal(refusals.for_class(None, tracked), absent=True)
         invisible = [w for w in description.unknown if described and self._is_invisible(w, text)]
         visible = self._without(text, invisible)
-        if invisible and not (of_object or parse(visible, self.vocabulary).features):
+        if invisible and not (of_object or names_looks(parse(visible, self.vocabulary))):
             return _Refusal(refusals.INVISIBLE)  # "someone holding a grudge"
         reading = read_sentence(visible, self.vocabulary, tracked)
         ignored = description.unknown and (reading.unchecked or invisible)

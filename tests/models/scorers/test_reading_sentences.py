@@ -10,6 +10,7 @@ from mmcrmot.errors import InputWarning
 from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import FrameReader, open_view
 from mmcrmot.models.detectors.base import Detector
+from mmcrmot.models.scorers.checks import read_sentence
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
 from mmcrmot.structures.boxes import crop_box
@@ -84,10 +85,21 @@ def test_what_is_not_there_returns_nobody(ask):
     assert all(who(answer) != EVERYONE for answer in ask("a teenager", "an old man"))
 
 
+def test_the_colour_of_clothes_does_not_stand_in_for_an_absent_thing(ask):
+    absent = ask("a green umbrella", "a man holding a blue bottle", "someone with a pink kite")
+    assert [who(answer) for answer in absent] == [set()] * 3
+
+
+def test_an_unknown_garment_need_not_stand_out(inferencer):
+    clauses = read_sentence("a man in a blue cagoule", inferencer.model.scorer.vocabulary).clauses
+    assert "seldom" not in {check.kind for c in clauses for o in c.options for check in o}
+
+
 def test_what_names_nothing_visible_is_refused_and_the_rest_is_answered(ask):
     *refused, italian = ask(
         *("asdfgh", "democracy", "how many people are there?", "a conniving woman", "an embezzler"),
         *("un tipo de poco fiar", "someone holding a grudge", "a person who is not running"),
+        "a conniving man in a coat",
         "una donna con una giacca verde",
     )
     assert all("nothing visible" in answer.refusal and not who(answer) for answer in refused)
@@ -125,6 +137,13 @@ def test_several_people_and_exceptions(ask):
             ("two", "white shirt"),
         ),
         ("a woman in red and a dog", "woman; red clothes; dog", ()),
+        ("everyone visible in this video", "person", ()),
+        ("Person: female, red jacket", "woman; red jacket", ()),
+        ("a wheelchair user", "person; riding wheelchair", ()),
+        ("a dog owner", "person; dog", ("owner",)),
+        ("schoolgirls", "little girl", ()),
+        ("all but the blonde woman", "person except woman; blond hair", ()),
+        ("everyone but the blonde woman", "person except woman; blond hair", ()),
     ],
 )
 def test_an_answer_says_what_was_checked(inferencer, text, read_as, unchecked):
