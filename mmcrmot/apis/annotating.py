@@ -29,6 +29,7 @@ from mmcrmot.io.views import open_scene
 from mmcrmot.models.hub import without_pins
 from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.models.scorers.base import Evidence, Scorer
+from mmcrmot.ops.grouping import mean_per_id
 from mmcrmot.paths import config_dir
 from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
 from mmcrmot.pipeline.reporting import find_thumbnails, indexed_thumbnails
@@ -37,7 +38,6 @@ from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Scene, Tracks
 from mmcrmot.structures.boxes import box_areas
 from mmcrmot.structures.table import joined_columns
-from mmcrmot.tracking.selection.identity_selector import identity_means
 from mmcrmot.visualization.report import render_report
 
 
@@ -122,7 +122,9 @@ def propose_attributes(
 
         def judge(sentences: Sequence[str]) -> np.ndarray:
             scores = scorer.score(evidence, scorer.encode_texts(sentences))
-            return np.transpose([identity_means(evidence["ids"], column)[1] for column in scores.T])
+            return np.transpose(
+                [[*mean_per_id(evidence["ids"], column).values()] for column in scores.T]
+            )
 
         ids, judged = np.unique(tracks.ids).tolist(), np.unique(evidence["ids"]).tolist()
         proposals: dict[int, Facts] = {identity: {} for identity in ids}

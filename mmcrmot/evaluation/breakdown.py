@@ -10,12 +10,12 @@ from mmcrmot.errors import InputError
 from mmcrmot.evaluation.cross_view import cross_view_score
 from mmcrmot.evaluation.matching import (
     MATCH_IOU,
-    best_matching,
     drop_ignored,
     find_overlaps,
     pair_ids,
 )
 from mmcrmot.evaluation.scenes import answered_queries
+from mmcrmot.ops.assignment import best_matching
 from mmcrmot.structures import Labels, SceneResult, Tracks
 
 MISSED_BOXES, FALSE_BOXES = "missed boxes", "false boxes"

@@ -11,12 +11,10 @@ from mmcrmot.evaluation.matching import (
     MATCH_IOU,
     IdPairs,
     Overlaps,
-    assign,
-    best_matching,
-    contested,
     find_overlaps,
     pair_ids,
 )
+from mmcrmot.ops.assignment import assign, best_matching, contested
 from mmcrmot.structures import Scene, Tracks
 
 PROTOCOLS = ("official", "paper")

@@ -6,8 +6,9 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from mmcrmot.errors import InputError
-from mmcrmot.evaluation.matching import best_matching, drop_ignored, find_overlaps, pair_ids
+from mmcrmot.evaluation.matching import drop_ignored, find_overlaps, pair_ids
 from mmcrmot.evaluation.scenes import answered_queries
+from mmcrmot.ops.assignment import best_matching
 from mmcrmot.structures import Labels, SceneResult, Tracks
 
 ALPHAS = np.arange(0.05, 0.99, 0.05)

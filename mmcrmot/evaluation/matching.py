@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from mmcrmot.ops.assignment import best_matching
 from mmcrmot.structures import LabelledQuery, Labels, Tracks
 from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.table import Table
-from mmcrmot.structures.tracks import group_rows
 
 MATCH_IOU = 0.5
 _PAIRS_PER_CHUNK = 1 << 18
@@ -89,49 +86,6 @@ def _drop_distracted(predicted: Tracks, labels: Labels) -> Tracks:
     kept = np.ones(len(predicted), bool)
     kept[matches.predicted_rows[matches.true_rows < len(labels.distractors)]] = False
     return predicted[kept]
-
-
-def contested(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Which pairs share their row or column with another pair."""
-    return (np.bincount(rows)[rows] > 1) | (np.bincount(columns)[columns] > 1)
-
-
-def assign(rows: list[int], columns: list[int], weights: list[float]) -> list[int]:
-    """Positions of the one-to-one pairs of greatest total weight, in one small problem.
-
-    Pairs are distinct and weights positive. Plain lists are quicker than arrays at this size.
-    """
-    row_at = {row: at for at, row in enumerate(sorted(set(rows)))}
-    column_at = {column: at for at, column in enumerate(sorted(set(columns)))}
-    if len(row_at) == 1 or len(column_at) == 1:
-        return [weights.index(max(weights))]
-    cells = [(row_at[row], column_at[column]) for row, column in zip(rows, columns, strict=True)]
-    matrix = np.zeros((len(row_at), len(column_at)))
-    for cell, weight in zip(cells, weights, strict=True):
-        matrix[cell] = weight
-    best_rows, best_columns = linear_sum_assignment(matrix, maximize=True)
-    best = set(zip(best_rows.tolist(), best_columns.tolist(), strict=True))
-    return [at for at, cell in enumerate(cells) if cell in best]
-
-
-def best_matching(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Like `assign`, as a mask, for any number of pairs that fall into small connected groups."""
-    if not len(rows):
-        return np.zeros(0, bool)
-    # A pair that outweighs all its rivals together is in every best matching.
-    rivals = np.bincount(rows, weights)[rows] + np.bincount(columns, weights)[columns] - 2 * weights
-    chosen = weights * (1 - 1e-9) > rivals  # rounding must not let both sides of a tie win
-    taken = np.bincount(rows, chosen)[rows] + np.bincount(columns, chosen)[columns]
-    undecided = np.flatnonzero(taken == 0)
-    if len(undecided):
-        ends = 2 * rows[undecided], 2 * columns[undecided] + 1
-        graph = coo_array((np.ones(len(undecided)), ends), shape=(np.max(ends) + 1,) * 2)
-        groups = connected_components(graph, directed=False)[1][ends[0]]
-        for _, members in group_rows(groups):
-            pairs = undecided[members]
-            best = assign(rows[pairs].tolist(), columns[pairs].tolist(), weights[pairs].tolist())
-            chosen[pairs[best]] = True
-    return chosen
 
 
 @dataclass(frozen=True, eq=False)

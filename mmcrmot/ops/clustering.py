@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mmcrmot.ops.grouping import joined
+from mmcrmot.structures.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class Links(Table):
     """Log-likelihood ratios that pairs of items are one person; minus infinity forbids it."""
 
     first: np.ndarray
@@ -17,10 +18,8 @@ class Links:
     affinity: np.ndarray
 
     @classmethod
-    def concat(cls, parts: list[Links]) -> Links:
-        empty = np.empty(0, np.int64)
-        columns = [(empty, empty, np.empty(0)), *((p.first, p.second, p.affinity) for p in parts)]
-        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+    def empty(cls) -> Links:
+        return cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
     def between(self, labels: np.ndarray) -> Links:
         """The summed affinity between the groups that the items belong to, each pair once."""

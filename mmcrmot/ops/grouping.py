@@ -63,20 +63,9 @@ def overlapping_pairs(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray,
     return order[first], order[second]
 
 
-def margins(first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """By how much each pair beats every rival pair that shares an end with it, and zero."""
-    rivals = np.zeros(len(scores))
-    for ends in (first, second):
-        order = np.lexsort((-scores, ends))
-        leader = ends[order].searchsorted(ends[order])
-        leads = leader == np.arange(len(order))
-        ranked, owners = np.append(scores[order], 0), np.append(ends[order], -1)
-        runner_up = np.where(owners[leader + 1] == owners[leader], ranked[leader + 1], 0)
-        rivals[order] = np.maximum(rivals[order], np.where(leads, runner_up, ranked[leader]))
-    return scores - rivals
-
-
-def mutual_best_partners(first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """A mask of the pairs, among items of one kind, that are the best of both their items."""
-    ends, both_ways = np.append(first, second), np.tile(scores + 1e-9 * np.arange(len(first)), 2)
-    return (margins(ends, np.arange(len(ends)), both_ways) > 0).reshape(2, -1).all(0)
+def mean_per_id(ids: np.ndarray, scores: np.ndarray) -> dict[int, float]:
+    """The mean score of each id that has one other than NaN, in order of id."""
+    scored = ~np.isnan(scores)
+    distinct, of_row = np.unique(ids[scored], return_inverse=True)
+    means = np.bincount(of_row, scores[scored]) / np.bincount(of_row)
+    return dict(zip(distinct.tolist(), means.tolist(), strict=True))

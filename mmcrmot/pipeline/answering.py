@@ -10,11 +10,11 @@ import numpy as np
 from mmcrmot.errors import InputError
 from mmcrmot.index.store import Index
 from mmcrmot.index.tables import Columns
+from mmcrmot.ops.grouping import mean_per_id
 from mmcrmot.pipeline.features import encode_rows, picked_rows
 from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Tracks
 from mmcrmot.structures.straightening import straight_rows, straight_scene
 from mmcrmot.tracking.base import Selector
-from mmcrmot.tracking.selection.identity_selector import identity_means
 
 if TYPE_CHECKING:
     from mmcrmot.models.trackers.two_stage import TwoStageTracker
@@ -68,9 +68,7 @@ def _select(
     chosen = selector.select(straight_scene(scene), straight_rows(scene, rows), scores)
     ranked = dict(sorted(chosen.identities.items(), key=lambda item: -item[1]))
     tracks = everyone.of_ids(ranked) if selector.keeps_whole_identities else rows[chosen.rows]
-    ids, means = identity_means(rows.ids, scores)
-    by_id = dict(zip(ids.tolist(), means.tolist(), strict=True))
-    return Answer(text, tracks, ranked, chosen.near_misses, by_id)
+    return Answer(text, tracks, ranked, chosen.near_misses, mean_per_id(rows.ids, scores))
 
 
 def _threshold_problem(model: TwoStageTracker, threshold: float) -> str | None:

@@ -1,16 +1,17 @@
 """All of a scene's detections in one compact table, for offline association."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 
 from mmcrmot.errors import InputError
+from mmcrmot.ops.nms import nms
 from mmcrmot.structures import Detections, Observation, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_areas, box_sizes, elementwise_iou, intersection_areas
 from mmcrmot.structures.events import event_bounds
+from mmcrmot.structures.table import Table
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.single_view.camera_motion import STILL
 
@@ -23,7 +24,7 @@ _EDGE = 0.006  # of the frame's size
 
 
 @dataclass(frozen=True, eq=False)
-class DetectionTable:
+class DetectionTable(Table):
     """One row per detection, each track's in order of time.
 
     Attributes:
@@ -54,12 +55,6 @@ class DetectionTable:
     truncated: np.ndarray
     embeddings: np.ndarray
     cross_view_embeddings: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.times)
-
-    def __getitem__(self, rows: Any) -> DetectionTable:
-        return DetectionTable(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     @property
     def at_side(self) -> np.ndarray:
@@ -112,7 +107,8 @@ def collect_detections(
         for view in observation.step.frames:
             step = observation.camera.get(view, np.full(3, np.nan))
             cameras[view] = _moved(cameras[view], step, scene.views[view])
-            found = _suppressed(observation.detections.in_view(view))
+            found = observation.detections.in_view(view)
+            found = found[np.sort(nms(found.boxes, found.scores, _NMS_IOU))]
             if len(found):
                 embeddings = _compact(found, embedding)
                 cross = (
@@ -167,15 +163,6 @@ def _moved(camera: np.ndarray, step: np.ndarray, view: View) -> np.ndarray:
 
 def _truncated_sides(boxes: np.ndarray, frame: np.ndarray) -> np.ndarray:
     return np.hstack([boxes[:, :2] < _EDGE * frame, boxes[:, 2:] > (1 - _EDGE) * frame])
-
-
-def _suppressed(found: Detections) -> Detections:
-    overlaps = np.triu(elementwise_iou(found.boxes[:, None], found.boxes[None]) > _NMS_IOU, 1)
-    kept = np.ones(len(found), bool)
-    for row in np.flatnonzero(overlaps.any(1)):
-        if kept[row]:
-            kept &= ~overlaps[row]
-    return found[kept]
 
 
 def _describe(

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from mmcrmot.ops.assignment import best_matching
+from mmcrmot.ops.grouping import relabel
 from mmcrmot.structures import Observation, Scene, Tracks
 from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.tracking.base import Associator
@@ -78,10 +79,6 @@ def _times(scene: Scene, tracks: Tracks) -> np.ndarray:
 
 def _matched_ids(tracks: Tracks, earlier: Tracks) -> dict[int, int]:
     _, here, there = np.intersect1d(tracks.sources, earlier.sources, return_indices=True)
-    (own, rows), (known, columns) = (
-        np.unique(ids, return_inverse=True) for ids in (tracks.ids[here], earlier.ids[there])
-    )
-    shared = np.zeros((len(own), len(known)))
-    np.add.at(shared, (rows, columns), 1)
-    pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
-    return {int(own[row]): int(known[column]) for row, column in pairs if shared[row, column]}
+    pairs, shared = np.unique([tracks.ids[here], earlier.ids[there]], axis=1, return_counts=True)
+    own, known = pairs
+    return dict(pairs.T[best_matching(relabel(own), relabel(known), shared)].tolist())

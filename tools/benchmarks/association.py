@@ -18,6 +18,7 @@ from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
 from mmcrmot.io.formats.mot import read_tracks
 from mmcrmot.io.labels import read_labels
+from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.structures import Observation, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_sizes
 from mmcrmot.structures.straightening import straight_rows, straight_scene
@@ -65,7 +66,7 @@ def _everyone(folder: Path, scene: str) -> Tracks:
 
 
 def byte_track(scene: Scene, observations: list[Observation]) -> Tracks:
-    """One view through the `trackers` package, with the frames between looks interpolated."""
+    """One view through the `trackers` package, with the frames between samples interpolated."""
     from supervision import Detections
     from trackers import ByteTrackTracker
 
@@ -84,8 +85,8 @@ def byte_track(scene: Scene, observations: list[Observation]) -> Tracks:
     filled = []
     for identity, own in group_rows(rows.ids):
         frames = np.arange(rows.frames[own[0]], rows.frames[own[-1]] + 1)
-        sides = [np.interp(frames, rows.frames[own], side) for side in rows.boxes[own].T]
-        filled.append(Tracks.build(0, frames, identity + 1, np.column_stack(sides)))
+        boxes = interpolate(frames, rows.frames[own], rows.boxes[own])
+        filled.append(Tracks.build(0, frames, identity + 1, boxes))
     return Tracks.concat(filled)
 
 

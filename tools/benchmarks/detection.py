@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.errors import InputError
-from mmcrmot.evaluation.matching import MATCH_IOU, best_matching, drop_ignored, find_overlaps
+from mmcrmot.evaluation.matching import MATCH_IOU, drop_ignored, find_overlaps
 from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
 from mmcrmot.io.labels import read_labels
+from mmcrmot.ops.assignment import best_matching
 from mmcrmot.structures import Detections, Labels, Tracks
 from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.straightening import stored_rows

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
-import torch
 
 from mmcrmot.models.detectors.collage import CloseUp, Collage
 from mmcrmot.models.detectors.windows import Whereabouts, changes, grown, merged, thumbnail
+from mmcrmot.ops.nms import nms
 from mmcrmot.structures import Detections, Frame
 from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
 
@@ -61,8 +61,6 @@ class Magnifier:
         self, frame: Frame, overview: Detections, scale: float, detect: Detect
     ) -> Detections:
         """`overview` is what was found with the frame at `scale`."""
-        from torchvision.ops import nms
-
         if scale >= FAITHFUL_SCALE:
             return overview
         memory, limit = self._views[frame.view], _TINY / scale
@@ -85,7 +83,7 @@ class Magnifier:
             return large
         found = Detections.concat([close, large])
         ranks = found.scores + (np.arange(len(found)) < len(close))  # close boxes are the better
-        return found[nms(torch.tensor(found.boxes), torch.tensor(ranks), _REPEAT_IOU).numpy()]
+        return found[nms(found.boxes, ranks, _REPEAT_IOU)]
 
     def _search(
         self,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
-import torch
 from scipy.special import expit, softmax
 from torch import nn
 
@@ -19,6 +18,7 @@ from mmcrmot.models.runtime.base import Forward, Network, PixelModule
 from mmcrmot.models.runtime.samples import sample_pictures
 from mmcrmot.models.runtime.settings import model_settings
 from mmcrmot.models.runtime.torch_backend import build_backend
+from mmcrmot.ops.nms import nms
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame, View
 
@@ -141,8 +141,6 @@ class TransformersDetector(Detector):
         return self._detect_batch([frame], collage)[0]
 
     def _detect_batch(self, frames: list[Frame], collage: Collage) -> list[Detections]:
-        from torchvision.ops import nms
-
         corners, scores = self._predict(np.stack([collage.paint(frame.image) for frame in frames]))
         results = []
         for frame, own_corners, own_scores in zip(frames, corners, scores, strict=True):
@@ -152,8 +150,7 @@ class TransformersDetector(Detector):
             found = found[sound & (own_scores > self.min_score)]
             if np.less(collage.size, self.canvas).any():
                 # Queries that serve the absent part of the canvas repeat their neighbours' boxes.
-                kept = nms(torch.tensor(found.boxes), torch.tensor(found.scores), _REPEAT_IOU)
-                found = found[kept.numpy()]
+                found = found[nms(found.boxes, found.scores, _REPEAT_IOU)]
             results.append(found)
         return results
 

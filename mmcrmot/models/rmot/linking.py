@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mmcrmot.evaluation.matching import MATCH_IOU, best_matching, find_overlaps, pair_ids
+from mmcrmot.evaluation.matching import MATCH_IOU, find_overlaps, pair_ids
 from mmcrmot.index.segments import Segment, detection_uids, frames_of, replay
 from mmcrmot.models.rmot.online import ReferredTracks
+from mmcrmot.ops.assignment import best_matching
 from mmcrmot.structures import Detections, Scene, Tracks
 from mmcrmot.tracking.base import Associator
 

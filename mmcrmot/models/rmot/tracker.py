@@ -23,13 +23,13 @@ from mmcrmot.models.rmot.online import OnlineTracker, ReferredTracks
 from mmcrmot.models.rmot.propagation import Propagation
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.weights import read_checkpoint
+from mmcrmot.ops.grouping import mean_per_id
 from mmcrmot.pipeline.detection import embed_boxes
 from mmcrmot.progress import progress
 from mmcrmot.registry import MODELS, TASK_UTILS
 from mmcrmot.structures import Answer, Frame, Scene, SceneResult, Tracks, Understanding
 from mmcrmot.structures.clips import ClipSample
 from mmcrmot.structures.data_sample import SceneSample
-from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.base import Associator
 
 if TYPE_CHECKING:
@@ -206,5 +206,5 @@ class EndToEndTracker(ReferringTracker):
         """An identity's score is its mean referring probability in the rows that are returned."""
         meant = refer > self.life_cycle.refer_above
         tracks, refer = tracks[meant], refer[meant]
-        scores = {person: float(refer[rows].mean()) for person, rows in group_rows(tracks.ids)}
+        scores = mean_per_id(tracks.ids, refer)
         return Answer(text, tracks.sorted(), dict(sorted(scores.items(), key=lambda x: -x[1])))

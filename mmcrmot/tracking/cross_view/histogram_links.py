@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from mmcrmot.ops.assignment import (
+    mutual_best_cells,
+)
 from mmcrmot.ops.clustering import Links
 from mmcrmot.ops.grouping import group_means, unit
 from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
@@ -28,14 +31,12 @@ def link_by_ratio_test(
         for view in (first, second)
     )
     across = cdist(means_a, means_b, "sqeuclidean")
-    a, b = np.nonzero(
-        (across == across.min(1, keepdims=True)) & (across == across.min(0, keepdims=True))
-    )
+    a, b = np.nonzero(mutual_best_cells(np.exp(-across)))
     runner_up = np.minimum(_runner_up(across, means_a)[a], _runner_up(across.T, means_b)[b])
     ratios = across[a, b] / np.where(np.isinf(runner_up), _LONE_DISTANCE, runner_up + 1e-6)
     a, b, ratios = (column[ratios < _MAX_RATIO] for column in (a, b, ratios))
     if max(weights_a[a].sum(), weights_b[b].sum()) < _MIN_MATCHED_SHARE:
-        return Links.concat([])
+        return Links.empty()
     return Links(ids_a[a], ids_b[b], -np.log(ratios + 0.01))
 
 
@@ -44,7 +45,7 @@ def appearance_agreement(detections: DetectionTable, pair: TrajectoryPair, match
 
     It is a sum of cosines, near 0 for strangers, whatever colour cast each camera has.
     """
-    if not (len(matches.affinity) and detections.cross_view_embeddings.size):
+    if not (len(matches) and detections.cross_view_embeddings.size):
         return 0.0
     sides = []
     for view, tracks in ((pair.first, matches.first), (pair.second, matches.second)):
@@ -53,7 +54,7 @@ def appearance_agreement(detections: DetectionTable, pair: TrajectoryPair, match
             return 0.0
         sides.append(unit(embeddings[known.searchsorted(tracks)] - shares @ embeddings))
     # Chance agreement adds up too, as the root of the number of matches.
-    return float(np.vecdot(*sides).sum() / np.sqrt(max(len(matches.affinity) / _FEW_MATCHES, 1)))
+    return float(np.vecdot(*sides).sum() / np.sqrt(max(len(matches) / _FEW_MATCHES, 1)))
 
 
 def _mean_embeddings(

@@ -18,7 +18,7 @@ def match_galleries(first: Gallery, second: Gallery) -> tuple[float, Links]:
         (first, second), key=lambda gallery: (len(gallery.labels), gallery.shares.max())
     )
     if len(few.labels) < 2:
-        return -np.inf, Links.concat([])
+        return -np.inf, Links.empty()
     similarity = few.vectors @ many.vectors.T
     paired = np.zeros(similarity.shape, bool)
     paired[linear_sum_assignment(similarity, maximize=True)] = True

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from mmcrmot.ops.assignment import (
+    mutual_best_partners,
+)
 from mmcrmot.ops.clustering import Links
 from mmcrmot.ops.grouping import (
     group_ends,
     joined,
-    mutual_best_partners,
     overlapping_pairs,
     relabel,
 )

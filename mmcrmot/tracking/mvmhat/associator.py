@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
 from mmcrmot.errors import InputError
+from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Detections, Observation, Scene, Tracks
 from mmcrmot.structures.boxes import box_sizes
@@ -128,11 +129,11 @@ def _between(before: Tracks, after: Tracks) -> Tracks:
         return Tracks.empty()
     before, after = before[first], after[second]
     frames = np.arange(before.frames[0] + 1, after.frames[0])
-    shares = (frames - before.frames[0]) / (len(frames) + 1)
+    ends = np.array([before.frames[0], after.frames[0]])
     return Tracks.build(
         before.views[0],
         frames.repeat(len(before)),
         np.tile(before.ids, len(frames)),
-        before.boxes + shares[:, None, None] * (after.boxes - before.boxes),
+        interpolate(frames, ends, np.stack([before.boxes, after.boxes])),
         np.tile(before.scores, len(frames)),
     )

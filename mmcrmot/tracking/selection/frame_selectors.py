@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from mmcrmot.errors import InputError
+from mmcrmot.ops.grouping import mean_per_id
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Scene, Tracks
 from mmcrmot.structures.tracks import group_rows
@@ -29,9 +30,7 @@ class FrameSelector(Selector):
         scored = ~np.isnan(scores)
         chosen = np.zeros(len(tracks), bool)
         chosen[scored] = self.choose(scene, tracks[scored], scores[scored])
-        kept = scores[chosen]
-        means = {key: float(kept[rows].mean()) for key, rows in group_rows(tracks.ids[chosen])}
-        return Selection(chosen, means)
+        return Selection(chosen, mean_per_id(tracks.ids[chosen], scores[chosen]))
 
     @abstractmethod
     def choose(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> np.ndarray:

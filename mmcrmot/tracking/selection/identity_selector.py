@@ -2,16 +2,10 @@
 
 import numpy as np
 
+from mmcrmot.ops.grouping import mean_per_id
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Scene, Tracks
 from mmcrmot.tracking.base import Selection, Selector
-
-
-def identity_means(ids: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ascending ids that have a score other than NaN, and the mean of each."""
-    scored = ~np.isnan(scores)
-    distinct, of_row = np.unique(ids[scored], return_inverse=True)
-    return distinct, np.bincount(of_row, scores[scored]) / np.bincount(of_row)
 
 
 @TASK_UTILS.register_module()
@@ -30,11 +24,7 @@ class IdentitySelector(Selector):
         self.keeps_whole_identities = type(self).select is IdentitySelector.select
 
     def select(self, scene: Scene, tracks: Tracks, scores: np.ndarray) -> Selection:
-        ids, means = identity_means(tracks.ids, scores)
-        ranking = np.argsort(-means, kind="stable")
-        count = int((means >= self.threshold).sum())
-        chosen, missed = (
-            dict(zip(ids[part].tolist(), means[part].tolist(), strict=True))
-            for part in (ranking[:count], ranking[count : count + self.near_misses])
-        )
+        ranking = sorted(mean_per_id(tracks.ids, scores).items(), key=lambda item: -item[1])
+        count = sum(mean >= self.threshold for _, mean in ranking)
+        chosen, missed = dict(ranking[:count]), dict(ranking[count : count + self.near_misses])
         return Selection(np.isin(tracks.ids, list(chosen)), chosen, missed)

@@ -6,8 +6,12 @@ start a track, and since the two overlap in time, they would pass for two people
 
 import numpy as np
 
+from mmcrmot.ops.assignment import (
+    mutual_best_partners,
+)
 from mmcrmot.ops.clustering import Links
-from mmcrmot.ops.grouping import group_ends, joined, mutual_best_partners, spans
+from mmcrmot.ops.grouping import group_ends, joined, spans
+from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.detection_table import DetectionTable
@@ -44,12 +48,7 @@ def _duplicates(detections: DetectionTable, tracks: np.ndarray) -> Links:
     owners, samples = spans(starts, ends + 1)
     places = np.searchsorted(owners, tracks) + detections.samples - starts[tracks]
     order = np.argsort(places)
-    boxes = np.column_stack(
-        [
-            np.interp(np.arange(len(owners)), places[order], side)
-            for side in detections.boxes[order].T
-        ]
-    )
+    boxes = interpolate(np.arange(len(owners)), places[order], detections.boxes[order])
     confident, views = np.zeros(len(owners), bool), np.zeros(len(starts), np.int64)
     confident[places], views[tracks] = detections.confident, detections.views
 
@@ -67,4 +66,4 @@ def _duplicates(detections: DetectionTable, tracks: np.ndarray) -> Links:
     frames = np.minimum(ends[a], ends[b]) - np.maximum(starts[a], starts[b]) + 1
     excess = overlap.affinity / frames - _SAME_PLACE
     duplicate = (excess > 0) & (both_confident <= _BOTH_CONFIDENT_SHARE * frames)
-    return Links(a[duplicate], b[duplicate], excess[duplicate])
+    return Links(a, b, excess)[duplicate]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.structures import Scene, Tracks, View
 from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.tracking.detection_table import DetectionTable
@@ -31,15 +32,14 @@ def interpolate_tracks(
 
 def _interpolate(view: View, detections: DetectionTable, identity: int) -> Tracks:
     frames = np.arange(detections.frames[0], detections.frames[-1] + 1)
-    boxes = _smooth(detections)
-    columns = [
-        np.interp(view.times_of(frames), detections.times, c) for c in (*boxes.T, detections.scores)
-    ]
+    times = view.times_of(frames)
+    boxes, scores = (
+        interpolate(times, detections.times, values)
+        for values in (_smooth(detections), detections.scores)
+    )
     sources = np.full(len(frames), NO_SOURCE)
     sources[detections.frames - frames[0]] = detections.uids
-    return Tracks.build(
-        detections.views[0], frames, identity, np.column_stack(columns[:4]), columns[4], sources
-    )
+    return Tracks.build(detections.views[0], frames, identity, boxes, scores, sources)
 
 
 def _smooth(detections: DetectionTable) -> np.ndarray:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from mmcrmot.ops.grouping import group_ends, joined, margins, pairs_within
+from mmcrmot.ops.assignment import (
+    best_matching,
+    margins,
+)
+from mmcrmot.ops.grouping import group_ends, joined, pairs_within
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.tracking.appearance import (
     AppearanceModel,
@@ -162,18 +164,8 @@ class ViewTracker:
         margin = margins(first, second, llr)
         near = np.flatnonzero(((skipped == 0) | (elapsed <= gap))[likely])
         if min_margin is None:
-            taken = near[_assignment(first[near], second[near], llr[near], len(firsts))]
+            taken = near[best_matching(first[near], second[near], llr[near])]
         else:
             taken = near[margin[near] >= min_margin]
         links.successors[lasts[first[taken]]] = firsts[second[taken]]
         links.margin[lasts[first[taken]]] = margin[taken]
-
-
-def _assignment(first: np.ndarray, second: np.ndarray, llr: np.ndarray, count: int) -> np.ndarray:
-    """A mask of the pairs that share no end and have the greatest total odds."""
-    # Each end may also take a column of its own, which stands for no successor.
-    alone = np.arange(count)
-    rows, columns = np.append(first, alone), np.append(second, count + alone)
-    llrs = coo_array((np.append(llr, np.zeros(count)) + 1, (rows, columns)))
-    _, chosen = min_weight_full_bipartite_matching(llrs.tocsr(), maximize=True)
-    return chosen[first] == second

@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from mmcrmot.ops.assignment import (
+    mutual_best,
+)
 from mmcrmot.ops.clustering import Links
-from mmcrmot.ops.grouping import margins
 from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
 from mmcrmot.tracking.cross_view.geometry.registration import match_llr
 from mmcrmot.tracking.cross_view.geometry.trajectories import TIME_STEP
@@ -54,16 +56,15 @@ class Alignment:
             news = llr * np.maximum(first.novelty[a], second.novelty[b])
             parts.append(Links(period + first.tracks[a], period + second.tracks[b], news).summed())
         links = Links.concat(parts).summed()
-        best = margins(links.first, links.second, links.affinity) > 0
-        return Links(
-            links.first[best] % count, links.second[best] % count, links.affinity[best]
-        ).summed()
+        best = mutual_best(links.first, links.second, links.affinity)
+        links = links[best]
+        return Links(links.first % count, links.second % count, links.affinity).summed()
 
     @property
     def firm_matches(self) -> Links:
         """Of the `matches`, each track's best, unless that is a faint one."""
         first, second, llr = self.matches.first, self.matches.second, self.matches.affinity
-        firm = margins(first, second, llr - _MIN_MATCH_LLR) > 0
+        firm = mutual_best(first, second, llr - _MIN_MATCH_LLR)
         return Links(first[firm], second[firm], llr[firm])
 
     def unexplained(self) -> np.ndarray:
@@ -74,7 +75,7 @@ class Alignment:
         for start, a, b, llr in self._llrs():
             links = Links(first.tracks[a], second.tracks[b], llr).summed()
             llrs[start] = links.affinity[
-                margins(links.first, links.second, links.affinity) > 0
+                mutual_best(links.first, links.second, links.affinity)
             ].sum()
             room[start] = self.pair.capacity[spans[start]].sum()
         # Weighted by the gain itself, so that windows which fail do not lower the standard.

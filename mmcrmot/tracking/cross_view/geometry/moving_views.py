@@ -4,8 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from mmcrmot.ops.assignment import (
+    mutual_best_cells,
+)
 from mmcrmot.tracking.cross_view.geometry.alignment import Alignment, Window
-from mmcrmot.tracking.cross_view.geometry.ransac import PoseScorer, TrajectoryPair, best_of, matched
+from mmcrmot.tracking.cross_view.geometry.ransac import PoseScorer, TrajectoryPair, best_of
 from mmcrmot.tracking.cross_view.geometry.registration import MOVING
 
 _WINDOW = 20  # instants
@@ -37,7 +40,7 @@ def align_moving(pair: TrajectoryPair, identities: np.ndarray | None = None) -> 
             priors = np.clip(_PRIOR_WEIGHT * others, -_MAX_PRIOR, _MAX_PRIOR).reshape(
                 1, a.size, b.size
             )
-            starts = [scorer.fit(matched(others.reshape(priors.shape)), MOVING)]
+            starts = [scorer.fit(mutual_best_cells(others.reshape(priors.shape)), MOVING)]
             if identities is not None:
                 same = scorer.same(identities)
                 starts.append(scorer.fit(same, MOVING))
@@ -50,7 +53,7 @@ def align_moving(pair: TrajectoryPair, identities: np.ndarray | None = None) -> 
             poses = scorer.refine(np.concatenate(starts), priors)
             poses = best_of(poses, scorer.scores(poses, priors=priors), 1)
             llrs = scorer.llrs(poses)
-            trust = max(1 - _FREE_MATCHES / max(matched(llrs).sum(), 1), 0)
+            trust = max(1 - _FREE_MATCHES / max(mutual_best_cells(llrs).sum(), 1), 0)
             instants = range(middle - _WINDOW // 2, middle + _WINDOW // 2)
             windows[middle], contributed[middle] = (
                 Window(instants, poses[0], trust),

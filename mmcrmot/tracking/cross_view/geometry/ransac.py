@@ -5,6 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from mmcrmot.ops.assignment import (
+    mutual_best_cells,
+)
 from mmcrmot.tracking.cross_view.geometry.registration import (
     gauss_newton_step,
     match_llr,
@@ -104,12 +107,12 @@ class PoseScorer:
     ) -> np.ndarray:
         """How well each of H poses explains the people. `priors` add to the pairs' LLR."""
         llrs = self.llrs(poses, noise) + priors
-        return (llrs * matched(llrs)).sum((1, 2, 3)) - prior_cost(poses)
+        return (llrs * mutual_best_cells(llrs)).sum((1, 2, 3)) - prior_cost(poses)
 
     def refine(self, poses: np.ndarray, priors: np.ndarray | float = 0.0) -> np.ndarray:
         """Alternate between matching the people and fitting the poses."""
         for noise in _ANNEALING:
-            matches = matched(self.llrs(poses, noise) + priors)
+            matches = mutual_best_cells(self.llrs(poses, noise) + priors)
             poses = gauss_newton_step(poses, *self._matching_points(matches), noise)
         return poses
 
@@ -125,12 +128,6 @@ class PoseScorer:
         shape = len(matches), weights[0].size
         first = self._first[window, person].reshape(1, shape[1])
         return first, self._second[window, partner].reshape(shape), weights.reshape(shape)
-
-
-def matched(llrs: np.ndarray) -> np.ndarray:
-    """A mask of the likely (..., A, B) pairs in which each is the other's best."""
-    best = (llrs == llrs.max(-1, keepdims=True)) & (llrs == llrs.max(-2, keepdims=True))
-    return best & (llrs > 0)
 
 
 def best_of(poses: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.structures import Scene
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.cross_view.geometry.ground_plane import GroundPlane
@@ -124,10 +125,8 @@ def ground_trajectories(
         )
         nearest = np.rint(np.interp(clock[instants], times, np.arange(len(rows)))).astype(int)
         close = np.abs(times[nearest] - clock[instants]) <= _REACH
-        sides = [
-            np.interp(clock[instants[close]], times, side) for side in detections.boxes[rows].T
-        ]
-        found.append((instants[close], rows[nearest[close]], np.column_stack(sides)))
+        sides = interpolate(clock[instants[close]], times, detections.boxes[rows])
+        found.append((instants[close], rows[nearest[close]], sides))
     instants, rows, boxes = map(np.concatenate, zip(*found, strict=True))
 
     # A box that the frame cuts off shows in which direction its person is, but hardly how far.

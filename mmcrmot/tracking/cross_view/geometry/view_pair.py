@@ -99,13 +99,13 @@ class ViewPair:
     def _z_score_over(self, alignment: Alignment, null_score: float) -> float:
         matches = alignment.matches
         z_score = (matches.affinity.sum() - null_score) / np.sqrt(null_score + _MIN_NULL_VARIANCE)
-        z_score -= _LONE_COST / max(len(matches.affinity), 1)
+        z_score -= _LONE_COST / max(len(matches), 1)
         # In a short clip the nulls fit as well as the truth, but only the truth pairs like people.
         firm = alignment.firm_matches
         agreement = _APPEARANCE_WEIGHT * appearance_agreement(
             self._detections, alignment.pair, firm
         )
-        if self._embeddings and len(firm.affinity):
+        if self._embeddings and len(firm):
             agreement = max(agreement, self._embeddings.agreement(firm.first, firm.second))
         return z_score + agreement
 
