@@ -26,15 +26,15 @@ from mmcrmot.io.labels import read_labels
 from mmcrmot.models.scorers.attribute.calibration import (
     SIGLIP2_BASE,
     Calibration,
-    SentenceMargins,
+    QueryMargins,
     probabilities,
 )
 from mmcrmot.models.scorers.attribute.scorer import AttributeScorer
 from mmcrmot.structures import Answer, Labels, SceneResult, Tracks
 from mmcrmot.terminal import short_errors
 
-# Every kind of check starts from the same lenient line, and leaves it as far as the data demands.
-# Hints and the rivalry only add to the checks, and start small.
+# Every kind of prompt set starts from the same lenient line, and leaves it as far as the data demands.
+# Hints and the relative score only add to the margins, and start small.
 PRIOR = {kind: (1.2, 2.0, 0.7)[: len(values)] for kind, values in SIGLIP2_BASE.items()}
 SPREAD = {kind: (0.6, 1.5, 0.6)[: len(values)] for kind, values in SIGLIP2_BASE.items()}
 PRIOR["rivalry"], SPREAD["rivalry"] = (0.7, 0.7), (0.6, 0.6)
@@ -48,7 +48,7 @@ class Case:
     labels: Labels
     tracks: Tracks
     ids: np.ndarray
-    margins: list[SentenceMargins]
+    margins: list[QueryMargins]
     meant: list[np.ndarray]
     weights: np.ndarray
 

@@ -12,8 +12,8 @@ from mmcrmot.annotation.attributes import GARMENTS
 from mmcrmot.annotation.scheme import ITEM_OF, Facts, Scheme, as_cells
 from mmcrmot.errors import InputError
 from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
-from mmcrmot.io.labels import sentence_key
 from mmcrmot.io.sentences import check_sentences
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import LabelledQuery
 
 _DRAWS_PER_SENTENCE = 20

@@ -12,6 +12,7 @@ from mmcrmot.errors import InputWarning
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.progress import progress
 
 MAX_REPLY_TOKENS = 80
@@ -87,8 +88,9 @@ def paraphrases_text(
     return sheet_text(_COLUMNS, rows), sum(not row["reason"] for row in rows)
 
 
-def _wording(sentence: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", sentence.casefold()))
+def _wording(sentence: str) -> str:
+    """A rewrite that only moves a comma is no new sentence."""
+    return sentence_key(re.sub(r"\W", " ", sentence))
 
 
 def _rewrites(

@@ -6,6 +6,7 @@ import numpy as np
 
 from mmcrmot.annotation.attributes import GARMENTS
 from mmcrmot.annotation.scheme import ITEM_OF, Facts, Scheme
+from mmcrmot.language.english import LEGWEAR
 
 #: Takes S sentences, and gives the (identities, S) probabilities that they fit.
 Judge = Callable[[Sequence[str]], np.ndarray]
@@ -13,8 +14,9 @@ Judge = Callable[[Sequence[str]], np.ndarray]
 # A scorer gives a sentence the benefit of the doubt where a crop hardly shows the thing. So these
 # are proposed only if the sentence's denial scores below a limit. Dark hair often passes for a cap.
 _DENIAL_LIMITS = {"shoes": 0.5, "headwear": 0.02, "held_item": 0.5, "transport": 0.5}
-# The trousers column is the colour of any of these. A scorer tells them apart, so each is asked.
-_LEGWEAR = ("trousers", "jeans", "shorts", "skirt")
+# The trousers column is the colour of any of these. A scorer tells them apart, so each is asked,
+# but for leggings, which it takes for trousers.
+_LEGWEAR = [noun for noun in LEGWEAR if noun != "leggings"]
 
 
 def propose(scheme: Scheme, judge: Judge, count: int, confidence: float) -> list[Facts]:

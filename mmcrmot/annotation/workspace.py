@@ -14,8 +14,9 @@ from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.index.format_1 import load_tracked_scene, save_tracked_scene
 from mmcrmot.io.atomic import atomic_path
 from mmcrmot.io.formats.sheets import FORMAT_VERSION, Row, check_version
-from mmcrmot.io.labels import read_json, sentence_key
+from mmcrmot.io.labels import read_json
 from mmcrmot.io.receipts import Receipts
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import Scene, Tracks
 
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")

@@ -13,8 +13,8 @@ from mmcrmot.index.editing import new_edit
 from mmcrmot.index.owned_folder import is_read_only
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.index.store import DamagedIndexError
-from mmcrmot.io.labels import sentence_key
 from mmcrmot.io.sentences import check_sentences
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.pipeline.answering import answer_again
 from mmcrmot.pipeline.publishing import publish, warn_of_views

@@ -24,7 +24,7 @@ from mmcrmot.evaluation.scenes import score_scene
 from mmcrmot.index.manifest import view_digest
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.io.digests import files_digest, value_digest
-from mmcrmot.io.labels import sentence_key
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.models.stage import Stage
 from mmcrmot.terminal import printable
 

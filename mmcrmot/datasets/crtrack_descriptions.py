@@ -7,8 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.labels import read_labels, sentence_key
+from mmcrmot.io.labels import read_labels
 from mmcrmot.io.text import read_text
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import LabelledQuery, Tracks
 
 _LISTS = ("tackled_text", "trackled_text")  # the authors use both spellings

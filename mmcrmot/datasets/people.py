@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmcrmot.io.labels import sentence_key
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import Labels, Tracks
 
 NO_SENTENCE = -1

@@ -12,7 +12,8 @@ from mmcrmot.evaluation.scenes import SceneScore, merge_scenes, score_scene
 from mmcrmot.index.migration import stored_scene
 from mmcrmot.index.store import Index
 from mmcrmot.io.formats.mot import view_files
-from mmcrmot.io.labels import has_labels, read_labels, read_truth, sentence_key
+from mmcrmot.io.labels import has_labels, read_labels, read_truth
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import Answer, LabelledQuery, Labels, SceneResult
 
 # The CRTracker release appends ".:<ids>" to a folder's name; Windows turns the colon into "_".

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.evaluation.predictions import PredictionReader
-from mmcrmot.io.labels import read_json, sentence_key
+from mmcrmot.io.labels import read_json
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import Answer, Labels, SceneResult, Tracks
 
 _AS_WRITTEN = PredictionReader("xywh")

@@ -12,17 +12,13 @@ from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.formats.mot import read_classed_tracks, read_regions, view_files
 from mmcrmot.io.text import read_text
 from mmcrmot.io.video.sources import file_status
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import LabelledQuery, Labels, Scene, Tracks
 
 _ENTRY = '{"text": "A man in a red coat.", "ids": [1, 2]}'
 # MOTChallenge's classes. TrackEval's distractors are riders, static people, lookalikes and
 # reflections, and in MOT20 also vehicles without a motor, such as prams.
 _PEDESTRIAN, _DISTRACTORS, _MOT20_DISTRACTORS = 1, (2, 7, 8, 12), (2, 6, 7, 8, 12)
-
-
-def sentence_key(text: str) -> str:
-    """Equal for sentences that differ only in case, spacing or a final stop."""
-    return " ".join(text.casefold().split()).rstrip(". \N{IDEOGRAPHIC FULL STOP}")
 
 
 def has_labels(scene_dir: str | Path) -> bool:

@@ -313,3 +313,11 @@ GRAMMAR = {
     "street light, traffic light, bus stop, car park, trash can, garbage can, zebra crossing, "
     "ice cream, on camera, in camera, to the camera, from the camera, back, shots, sorts",
 }
+
+#: The colours that prompts tell apart. Indexes store pixel counts in this order.
+COLOUR_NAMES = (
+    *("black", "white", "gray", "red", "pink", "orange", "yellow", "green", "blue", "purple"),
+    *("brown", "beige", "light blue", "dark blue", "light green", "dark green", "light gray"),
+    *("dark gray", "dark red"),
+)
+LEGWEAR = tuple(NOUNS["bottom"])

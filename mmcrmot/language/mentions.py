@@ -20,6 +20,10 @@ class Kind(StrEnum):
 
 
 WORN = frozenset({Kind.HEADWEAR, Kind.TOP, Kind.BOTTOM, Kind.SHOES, Kind.OUTFIT})
+#: Large and on wheels like what is ridden.
+PUSHED = ("stroller", "cart")
+#: What a person does with a thing that is not worn.
+VERBS = {Kind.HELD: "carrying", Kind.TRANSPORT: "riding"}
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,12 @@ class Mention:
             return phrase
         vowel = phrase[0] in "aeiou" and not phrase.startswith("uni")
         return f"{'an' if vowel else 'a'} {phrase}"
+
+    @property
+    def prompt(self) -> str:
+        """Somebody who has it, such as "a person wearing a red coat"."""
+        verb = "with" if self.kind in (Kind.HAIR, Kind.OTHER) else VERBS.get(self.kind, "wearing")
+        return f"a person {'pushing' if self.noun in PUSHED else verb} {self.phrase}"
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,6 @@ class Understanding:
     refusal: str | None = None
 
     @classmethod
-    def whole(cls, text: str) -> Understanding:
-        """For a model that takes all the words at once."""
-        return cls(" ".join(text.lower().split()).rstrip(" .!"))
-
-    @classmethod
     def refused(cls, text: str, refusal: str) -> Understanding:
         return cls("", (" ".join(text.split()),), refusal)
 

@@ -9,6 +9,7 @@ import numpy as np
 from mmcrmot.language import parse, refusals
 from mmcrmot.language.classes import class_name, other_class
 from mmcrmot.language.groups import split_groups
+from mmcrmot.language.sentences import plain_spelling
 from mmcrmot.language.vocabulary import default_vocabulary
 from mmcrmot.models.stage import Stage
 from mmcrmot.structures import Detections, Understanding
@@ -52,7 +53,7 @@ class Scorer(Stage, ABC):
             others = [other_class(parse(words), tracked) for words in wanted]
             if others and all(others):
                 return Understanding.refused(text, refusals.for_class(others[0], tracked))
-        return Understanding.whole(text)
+        return Understanding(plain_spelling(text))
 
     @abstractmethod
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:

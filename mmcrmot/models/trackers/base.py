@@ -12,6 +12,7 @@ from mmengine.model import BaseModel
 from mmcrmot.errors import InputError
 from mmcrmot.language import refusals
 from mmcrmot.language.judgements import screen
+from mmcrmot.language.sentences import plain_spelling
 from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Tracks, Understanding
 from mmcrmot.structures.data_sample import SceneSample
 
@@ -59,7 +60,7 @@ class ReferringTracker(BaseModel):
 
     def understand(self, text: str) -> Understanding:
         """How the model reads a sentence that holds no judgement of character or intent."""
-        return Understanding.whole(text)
+        return Understanding(plain_spelling(text))
 
     def answer_visible(
         self, scene: Scene, texts: Sequence[str], answer: Callable[[list[str]], SceneResult]

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from mmcrmot.language.english import COLOUR_NAMES
 from mmcrmot.models.encoders.part_encoder import PARTS
-from mmcrmot.models.scorers.attribute.colour_names import COLOUR_NAMES, colour_shares, confusion
+from mmcrmot.models.scorers.attribute.colour_names import colour_shares, confusion
 from mmcrmot.ops.lighting import neutral_gains, scaled
 
 

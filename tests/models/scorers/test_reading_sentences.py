@@ -9,8 +9,8 @@ from mmcrmot import CRMOTInferencer
 from mmcrmot.errors import InputWarning
 from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import FrameReader, open_view
+from mmcrmot.language.query.conjunctions import read_sentence
 from mmcrmot.models.detectors.base import Detector
-from mmcrmot.models.scorers.attribute.prompt_sets import read_sentence
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
 from mmcrmot.structures.boxes import crop_box

@@ -1,0 +1,10 @@
+"""The zero-shot scorer: a `mmcrmot.language.query.Query`, scored by a dual encoder on body parts.
+
+| Step | File |
+|---|---|
+| correct each crop's light, and tell if it has no colour | `scorer.py`, `monochrome.py` |
+| encode its parts, and count their pixels by colour name | `scorer.py`, `colour_names.py` |
+| classify the words that the parser lacks, with a linear probe | `topics.py` |
+| pool similarities by identity into margins and a sentence score | `scorer.py` |
+| map those to a score between 0 and 1, by Platt scaling | `calibration.py` |
+"""

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from scipy.special import softmax
 
+from mmcrmot.language.english import COLOUR_NAMES
 from mmcrmot.models.encoders.part_encoder import PARTS, cells
 
 #: Typical RGB values of cloth in daylight.
@@ -34,7 +35,6 @@ _SWATCHES = {
     "dark gray": [(60, 60, 62)],
     "dark red": [(100, 25, 35), (65, 22, 28)],
 }
-COLOUR_NAMES = tuple(_SWATCHES)
 _WIDTH, _HEIGHT = 20, 40
 _NEAR = 2.5  # perceived steps
 
@@ -42,9 +42,10 @@ _NEAR = 2.5  # perceived steps
 def colour_shares(crop: np.ndarray) -> np.ndarray:
     """An RGB uint8 crop to (parts, names): the share of each part's pixels that has each name."""
     pixels = _perceived(cv2.resize(crop, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA))
-    swatches = _perceived(np.concatenate(list(_SWATCHES.values()))[None])
+    by_name = [_SWATCHES[name] for name in COLOUR_NAMES]
+    swatches = _perceived(np.concatenate(by_name)[None])
     likeness = softmax(-np.square(pixels[:, :, None] - swatches).sum(-1) / 2, axis=-1)
-    starts = np.cumsum([0, *map(len, _SWATCHES.values())])[:-1]
+    starts = np.cumsum([0, *map(len, by_name)])[:-1]
     named = np.add.reduceat(likeness, starts, axis=-1)
     return np.array(
         [

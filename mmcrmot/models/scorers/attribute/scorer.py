@@ -12,6 +12,9 @@ import numpy as np
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.language import Vocabulary
 from mmcrmot.language.classes import class_name
+from mmcrmot.language.english import COLOUR_NAMES
+from mmcrmot.language.query import Conjunction, PromptSet, Query, QueryCompiler
+from mmcrmot.language.query.conjunctions import compile_description
 from mmcrmot.models.embedders.colour import colour_gradients
 from mmcrmot.models.encoders.part_encoder import PARTS, PartEncoder
 from mmcrmot.models.scorers.attribute.calibration import (
@@ -19,24 +22,19 @@ from mmcrmot.models.scorers.attribute.calibration import (
     Calibration,
     Margin,
     Margins,
-    SentenceMargins,
+    QueryMargins,
     probabilities,
 )
-from mmcrmot.models.scorers.attribute.colour_names import COLOUR_NAMES, colour_shares, confusion
-from mmcrmot.models.scorers.attribute.interpreting import Interpretation, Interpreter
+from mmcrmot.models.scorers.attribute.colour_names import colour_shares, confusion
 from mmcrmot.models.scorers.attribute.monochrome import is_monochrome
-from mmcrmot.models.scorers.attribute.prompt_sets import Reading, read_sentence
 from mmcrmot.models.scorers.attribute.topics import TopicProbe
 from mmcrmot.models.scorers.base import Evidence, Scorer
-from mmcrmot.models.scorers.feature_checks import Check
 from mmcrmot.ops.grouping import group_sums
 from mmcrmot.ops.lighting import exposure_gain, neutral_gains, scaled
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Understanding
 from mmcrmot.structures.table import joined_columns
 
-# Raise this whenever crops or their evidence change.
-_EVIDENCE_REVISION = 2
 _POINTS = 100
 _GRAY_SPREAD = 3  # levels between the channels of a pixel that has no colour
 _REMEMBERED_PHRASES = 1024
@@ -48,8 +46,8 @@ _NEIGHBOUR_POINTS = 2.5  # by which a colour must lead to rule out one that is e
 _STRAY_PIXELS = 0.02  # the share of a part that any colour may have by accident
 
 
-def _stock_sentences() -> tuple[str, ...]:
-    """Ordinary descriptions. An identity's similarities to them are its yardstick."""
+def _reference_prompts() -> tuple[str, ...]:
+    """Ordinary descriptions. An identity's similarities to them normalise its sentence score."""
     colours = ("black", "white", "gray", "red", "green", "blue", "yellow", "brown")
     bottoms = ("black trousers", "blue jeans", "gray trousers", "beige shorts", "a black skirt")
     tops = enumerate(product(("man", "woman"), colours, ("jacket", "shirt")))
@@ -57,10 +55,10 @@ def _stock_sentences() -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class Questions:
-    """Sentences as checks, and a unit vector for every phrase that they need."""
+class EncodedQueries:
+    """The sentences' queries, and a unit vector for every prompt that they need."""
 
-    sentences: list[Interpretation]
+    queries: list[Query]
     vectors: dict[str, np.ndarray]
 
 
@@ -94,14 +92,17 @@ class AttributeScorer(Scorer):
         self._probe = TopicProbe(self.encoder, self._vector)
 
     def fingerprint(self) -> str:
-        return f"{self.encoder.fingerprint()}-{_EVIDENCE_REVISION}"
+        # Stored indexes have this suffix, so it never changes. Their keys cover the code.
+        return f"{self.encoder.fingerprint()}-2"
 
     def check_texts(self, texts: Sequence[str]) -> None:
-        gists = [read_sentence(text, self.vocabulary).gist for text in texts]
-        self.encoder.check_texts([*texts, *filter(None, gists)])
+        sentence_prompts = [
+            compile_description(text, self.vocabulary).sentence_prompt for text in texts
+        ]
+        self.encoder.check_texts([*texts, *filter(None, sentence_prompts)])
         if texts:
             # Free once cached. A first run converts its largest network here, before others load.
-            self.encoder.encode_fixed_texts(_stock_sentences())
+            self.encoder.encode_fixed_texts(_reference_prompts())
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         crop = super().crop(image, box)
@@ -119,37 +120,49 @@ class AttributeScorer(Scorer):
         }
 
     def understand(self, text: str) -> Understanding:
-        return self._interpret(text).understanding
+        return self._compile(text).understanding
 
-    def _interpret(self, text: str) -> Interpretation:
+    def _compile(self, text: str) -> Query:
         tracked = self.tracked_class and class_name(self.tracked_class, self.vocabulary)
-        return Interpreter(self.vocabulary, self._probe, tracked).interpret(text)
+        return QueryCompiler(self.vocabulary, self._probe.topic, tracked).compile(text)
 
     def _encode_phrase(self, phrase: str) -> np.ndarray:
         # One at a time, so that rounding never makes an answer depend on the other sentences.
         return self.encoder.encode_texts([phrase])[0]
 
-    def encode_texts(self, texts: Sequence[str]) -> Questions:
+    def encode_texts(self, texts: Sequence[str]) -> EncodedQueries:
         self.check_texts(texts)
-        sentences = [self._interpret(text) for text in texts]
-        readings = _readings(sentences)
-        checks = _checks(readings)
-        gists = [reading.gist for reading in readings if reading.gist]
-        stock = [check.family for check in checks if check.stock]
-        stock += [_stock_sentences()] * bool(gists)
+        queries = [self._compile(text) for text in texts]
+        prompt_sets = [prompt_set for query in queries for prompt_set in query.prompt_sets]
+        sentence_prompts = [
+            c.sentence_prompt
+            for query in queries
+            for c in query.wanted + query.excepted
+            if c.sentence_prompt
+        ]
+        built_in = [prompt_set.family for prompt_set in prompt_sets if prompt_set.built_in]
+        built_in += [_reference_prompts()] * bool(sentence_prompts)
         vectors: dict[str, np.ndarray] = {}
-        for family in dict.fromkeys(stock):
+        for family in dict.fromkeys(built_in):
             vectors.update(zip(family, self.encoder.encode_fixed_texts(family), strict=True))
-        for phrase in [*gists, *(p for check in checks if not check.stock for p in check.family)]:
+        for phrase in [
+            *sentence_prompts,
+            *(
+                p
+                for prompt_set in prompt_sets
+                if not prompt_set.built_in
+                for p in prompt_set.family
+            ),
+        ]:
             if phrase not in vectors:
                 vectors[phrase] = self._vector(phrase)
-        return Questions(sentences, vectors)
+        return EncodedQueries(queries, vectors)
 
-    def score(self, evidence: Evidence, texts: Questions) -> np.ndarray:
+    def score(self, evidence: Evidence, texts: EncodedQueries) -> np.ndarray:
         return self._probabilities(_summed(evidence, texts.vectors), evidence["ids"], texts)
 
     def score_parts(
-        self, parts: Iterable[Evidence], texts: Questions
+        self, parts: Iterable[Evidence], texts: EncodedQueries
     ) -> tuple[np.ndarray, np.ndarray]:
         """Only each part's sums are kept, which are far smaller than its features."""
         sums, crops = [], []
@@ -160,50 +173,45 @@ class AttributeScorer(Scorer):
             return super().score_parts([], texts)
         return scored["uids"], self._probabilities(joined_columns(sums), scored["ids"], texts)
 
-    def _probabilities(self, sums: Evidence, ids: np.ndarray, texts: Questions) -> np.ndarray:
-        if any(check.colours for check in _checks(_readings(texts.sentences))):
+    def _probabilities(self, sums: Evidence, ids: np.ndarray, texts: EncodedQueries) -> np.ndarray:
+        if any(prompt_set.colours for query in texts.queries for prompt_set in query.prompt_sets):
             _warn_of_gray(sums)
         fits = [probabilities(margins, self.calibration) for margins in self._measure(sums, texts)]
         return np.column_stack(fits)[np.unique(ids, return_inverse=True)[1]]
 
-    def measure(self, evidence: Evidence, texts: Questions) -> list[SentenceMargins]:
+    def measure(self, evidence: Evidence, texts: EncodedQueries) -> list[QueryMargins]:
         """Each sentence's margins, for the identities in ascending order."""
         return self._measure(_summed(evidence, texts.vectors), texts)
 
-    def _measure(self, sums: Evidence, texts: Questions) -> list[SentenceMargins]:
+    def _measure(self, sums: Evidence, texts: EncodedQueries) -> list[QueryMargins]:
         people = in_colour = _People(sums, texts.vectors)
         # Whoever has crops in colour is judged on those alone wherever colour may matter.
         kept = ~sums["gray"] | np.isin(sums["ids"], _only_in_gray(sums))
         if not kept.all():
             in_colour = _People({name: rows[kept] for name, rows in sums.items()}, texts.vectors)
 
-        def margin(check: Check) -> Margin:
-            return (in_colour if "colour" in check.kind else people).margin(check)
+        def margin(prompt_set: PromptSet) -> Margin:
+            return (in_colour if "colour" in prompt_set.kind else people).margin(prompt_set)
 
-        def margins(reading: Reading) -> Margins:
+        def margins(conjunction: Conjunction) -> Margins:
             clauses = [
-                (clause.negated, [[margin(check) for check in o] for o in clause.options])
-                for clause in reading.clauses
+                (clause.negated, [[margin(prompt_set) for prompt_set in o] for o in clause.options])
+                for clause in conjunction.clauses
             ]
-            gist = rivalry = None
-            if reading.gist:
-                own = in_colour.pooled(in_colour.points("whole", [reading.gist]))[:, 0]
-                usual = in_colour.pooled(in_colour.points("whole", _stock_sentences()))
-                gist, rivalry = (own - usual.mean(1)) / (usual.std(1) + 1e-6), own - own.max()
-            return Margins(len(people), clauses, gist, rivalry, reading.understood)
+            normalised = relative = None
+            if conjunction.sentence_prompt:
+                own = in_colour.pooled(in_colour.points("whole", [conjunction.sentence_prompt]))[
+                    :, 0
+                ]
+                usual = in_colour.pooled(in_colour.points("whole", _reference_prompts()))
+                normalised = (own - usual.mean(1)) / (usual.std(1) + 1e-6)
+                relative = own - own.max()
+            return Margins(len(people), clauses, normalised, relative, conjunction.understood)
 
         return [
-            SentenceMargins(len(people), [*map(margins, s.wanted)], [*map(margins, s.excepted)])
-            for s in texts.sentences
+            QueryMargins(len(people), [*map(margins, s.wanted)], [*map(margins, s.excepted)])
+            for s in texts.queries
         ]
-
-
-def _readings(sentences: list[Interpretation]) -> list[Reading]:
-    return [reading for sentence in sentences for reading in sentence.wanted + sentence.excepted]
-
-
-def _checks(readings: list[Reading]) -> list[Check]:
-    return [c for r in readings for clause in r.clauses for o in clause.options for c in o]
 
 
 def _only_in_gray(evidence: Evidence) -> np.ndarray:
@@ -270,25 +278,29 @@ class _People:
     def pooled(self, points: np.ndarray) -> np.ndarray:
         return np.add.reduceat(points, self._starts) / self._views[:, None]
 
-    def margin(self, check: Check) -> Margin:
-        accepted, rivals = (self.points(check.part, p) for p in (check.accepted, check.rivals))
-        hint = self._brevity if check.kind in ("person", "seldom") else 0.0
-        if check.colours:
-            names = dict(zip(check.family, check.colours, strict=True))
-            own, others = ([names[p] for p in side] for side in (check.accepted, check.rivals))
+    def margin(self, prompt_set: PromptSet) -> Margin:
+        positives, negatives = (
+            self.points(prompt_set.part, p) for p in (prompt_set.positives, prompt_set.negatives)
+        )
+        hint = self._brevity if prompt_set.kind in ("person", "seldom") else 0.0
+        if prompt_set.colours:
+            names = dict(zip(prompt_set.family, prompt_set.colours, strict=True))
+            own, others = (
+                [names[p] for p in side] for side in (prompt_set.positives, prompt_set.negatives)
+            )
             nearness = np.array([[confusion(a, b) for b in others] for a in own]).max(0)
-            rivals = rivals - _NEIGHBOUR_POINTS * nearness
-            hint = self._pixel_odds(check.part, own, others)
-        overall = self.pooled(accepted).max(1) - self.pooled(rivals).max(1)
-        best = np.maximum.reduceat(accepted.max(1) - rivals.max(1), self._starts)
-        weight = _BEST_VIEW.get(check.kind, _USUAL_BEST_VIEW)
+            negatives = negatives - _NEIGHBOUR_POINTS * nearness
+            hint = self._pixel_odds(prompt_set.part, own, others)
+        overall = self.pooled(positives).max(1) - self.pooled(negatives).max(1)
+        best = np.maximum.reduceat(positives.max(1) - negatives.max(1), self._starts)
+        weight = _BEST_VIEW.get(prompt_set.kind, _USUAL_BEST_VIEW)
         points = weight * best + (1 - weight) * overall
         # A red coat looks gray at night. Only where all is gray are the shades told apart.
-        if check.colours and not (self._gray.all() and _SHADES_OF_GRAY.intersection(own)):
+        if prompt_set.colours and not (self._gray.all() and _SHADES_OF_GRAY.intersection(own)):
             points = np.where(self._gray, -_POINTS, points)
-        return Margin(check.kind, points, hint)
+        return Margin(prompt_set.kind, points, hint)
 
-    def _pixel_odds(self, part: str, accepted: list[str], rivals: list[str]) -> np.ndarray:
+    def _pixel_odds(self, part: str, positives: list[str], negatives: list[str]) -> np.ndarray:
         shares = self.pooled(self._colours[:, list(PARTS).index(part)])
-        own, others = (shares[:, np.isin(COLOUR_NAMES, names)] for names in (accepted, rivals))
+        own, others = (shares[:, np.isin(COLOUR_NAMES, names)] for names in (positives, negatives))
         return np.log((own.sum(1) + _STRAY_PIXELS) / (others.max(1) + _STRAY_PIXELS))

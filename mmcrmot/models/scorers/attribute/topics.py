@@ -5,24 +5,18 @@ probe is a ridge regression on the examples' cached vectors.
 """
 
 from collections.abc import Callable
-from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
+from mmcrmot.language.query import Topic
 from mmcrmot.models.encoders.dual_encoder import DualEncoder
 
 _RIDGE = 0.1
 
 
-class Topic(Enum):
-    LOOKS = auto()  # of a person
-    THING = auto()  # that is no person
-    INVISIBLE = auto()  # character, intent, roles, ideas, questions and noise
-
-
 _EXAMPLES = {
-    Topic.LOOKS: "a man, a woman, a person, people, a child, a little boy, a young girl, "
+    Topic.APPEARANCE: "a man, a woman, a person, people, a child, a little boy, a young girl, "
     "an old woman, an elderly man, a man in a red coat, a woman in a blue dress, "
     "the man in black, the woman in white, a person in a green jacket and jeans, yellow shirt, "
     "black trousers, a woman with long brown hair, a bald man with a beard, a girl with a hat, "

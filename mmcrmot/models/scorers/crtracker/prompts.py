@@ -8,10 +8,7 @@ import torch
 from torch import Tensor
 
 from mmcrmot.language import Kind, Mention, Vocabulary, parse
-from mmcrmot.language.mentions import WORN
 from mmcrmot.registry import MODELS
-
-_VERBS = dict.fromkeys(WORN, "wearing") | {Kind.HELD: "carrying", Kind.TRANSPORT: "riding"}
 
 
 @dataclass(frozen=True)
@@ -57,9 +54,7 @@ class AttributePrompts(Prompter):
 
 
 def _prompt(mention: Mention) -> str:
-    if mention.kind == Kind.PERSON:
-        return mention.phrase
-    return f"a person {_VERBS.get(mention.kind, 'with')} {mention.phrase}"
+    return mention.phrase if mention.kind is Kind.PERSON else mention.prompt
 
 
 class PromptTable:

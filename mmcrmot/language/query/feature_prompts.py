@@ -1,10 +1,12 @@
-"""Checks of what a person wears and carries, each on its own part of the body."""
+"""Prompt sets for what a person wears and carries, each on its own part of the body."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mmcrmot.language import Colour, Kind, Mention, Vocabulary
-from mmcrmot.models.scorers.attribute.colour_names import COLOUR_NAMES
+from mmcrmot.language.english import COLOUR_NAMES, LEGWEAR
+from mmcrmot.language.mentions import PUSHED
+from mmcrmot.language.query.structure import PromptSet
 
 _BASIC = tuple(name for name in COLOUR_NAMES if " " not in name)
 _HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")
@@ -34,7 +36,6 @@ _COLOURED = {
     Kind.SHOES: "a person wearing {} shoes",
 }
 # What each garment also covers, and what rules it out. "Coat" and "top" stand for any top.
-_LEGWEAR = ("trousers", "jeans", "leggings", "shorts", "skirt")
 _TOPS = ("jacket", "sweater", "hoodie", "shirt", "t-shirt", "vest")
 _COVERS = {
     "trousers": ("jeans", "leggings"),
@@ -50,56 +51,37 @@ _COVERS = {
 _CONFUSED = {"jacket": ("sweater",), "sweater": ("jacket",), "hoodie": ("sweater",)}
 _HAIR_LENGTHS = {length: f"a person with {length} hair" for length in ("short", "long")}
 _BARE_HEAD = (*_HAIR_LENGTHS.values(), "a bald person")
-# Large and on wheels like what is ridden, but mostly outside the box, so they never stand out.
-PUSHED = ("stroller", "cart")
 NOTHING = ("a person", "a person walking", "a person standing")
 
 
-@dataclass(frozen=True)
-class Check:
-    """Whether a part of the body fits one of `accepted` better than any of `rivals`.
-
-    Attributes:
-        kind: checks of one kind are equally reliable, and share their calibration.
-        part: a key of `PARTS`.
-        family: the phrases that are encoded, and cached, together; it holds both lists.
-        stock: whether these are the library's own words. A user's are never stored in the cache.
-        colours: for the colour of cloth or paint, the name that each phrase of `family` states.
-        details: those of the mention, such as "long", that it asks for.
-    """
-
-    kind: str
-    part: str
-    accepted: tuple[str, ...]
-    rivals: tuple[str, ...]
-    family: tuple[str, ...]
-    stock: bool = True
-    colours: tuple[str, ...] = ()
-    details: tuple[str, ...] = ()
+def strict(prompt_set: PromptSet) -> PromptSet:
+    """The same prompts, for something that is seldom there."""
+    if (
+        prompt_set.kind == "headwear" and prompt_set.negatives == _BARE_HEAD
+    ):  # A helmet is not just any hat.
+        hats = tuple(Mention(Kind.HEADWEAR, noun).prompt for noun in ("hat", "cap"))
+        prompt_set = replace(
+            prompt_set, negatives=prompt_set.negatives + hats, family=prompt_set.family + hats
+        )
+    asks_presence = prompt_set.kind in ("age", "item", "headwear", "transport", "outfit")
+    return replace(prompt_set, kind="seldom") if asks_presence else prompt_set
 
 
-def strict(check: Check) -> Check:
-    """The same question, for something that is seldom there."""
-    if check.kind == "headwear" and check.rivals == _BARE_HEAD:  # A helmet is not just any hat.
-        hats = tuple(_having(Mention(Kind.HEADWEAR, noun)) for noun in ("hat", "cap"))
-        check = replace(check, rivals=check.rivals + hats, family=check.family + hats)
-    asks_presence = check.kind in ("age", "item", "headwear", "transport", "outfit")
-    return replace(check, kind="seldom") if asks_presence else check
-
-
-def feature_checks(
-    mention: Mention, stock: bool, vocabulary: Vocabulary, worn: Sequence[Colour]
-) -> Iterator[Check]:
-    yield from colour_checks(mention, stock, worn)
+def feature_prompts(
+    mention: Mention, built_in: bool, vocabulary: Vocabulary, worn: Sequence[Colour]
+) -> Iterator[PromptSet]:
+    yield from colour_prompts(mention, built_in, worn)
     if mention.pattern:
         family = tuple(f"a person wearing {name} clothes" for name in vocabulary.patterns)
         plain, own = (f"a person wearing {name} clothes" for name in ("plain", mention.pattern))
-        rivals = [plain] if own != plain else [phrase for phrase in family if phrase != own]
-        yield Check("pattern", _PART_OF.get(mention.kind, "whole"), (own,), tuple(rivals), family)
+        negatives = [plain] if own != plain else [phrase for phrase in family if phrase != own]
+        yield PromptSet(
+            "pattern", _PART_OF.get(mention.kind, "whole"), (own,), tuple(negatives), family
+        )
     if mention.kind in (Kind.BOTTOM, Kind.TOP):
-        nouns = _LEGWEAR if mention.kind is Kind.BOTTOM else _TOPS
+        nouns = LEGWEAR if mention.kind is Kind.BOTTOM else _TOPS
         if mention.noun in nouns:
-            phrases = {noun: _having(Mention(mention.kind, noun)) for noun in nouns}
+            phrases = {noun: Mention(mention.kind, noun).prompt for noun in nouns}
             covered = (mention.noun, *_COVERS.get(mention.noun, ()))
             kind = "legwear" if mention.kind is Kind.BOTTOM else "garment"
             yield choice(
@@ -109,36 +91,32 @@ def feature_checks(
         length = choice("headwear", "head", _HAIR_LENGTHS, sorted(lengths))
         yield replace(length, details=tuple(lengths))
     elif mention.noun not in ("clothes", "hair", "shoes", "sneakers"):
-        yield presence(mention, stock)
+        yield presence(mention, built_in)
 
 
-def _having(mention: Mention) -> str:
-    verbs = {Kind.HELD: "carrying", Kind.TRANSPORT: "riding", Kind.OTHER: "with", Kind.HAIR: "with"}
-    verb = "pushing" if mention.noun in PUSHED else verbs.get(mention.kind, "wearing")
-    return f"a person {verb} {mention.phrase}"
-
-
-def presence(mention: Mention, stock: bool) -> Check:
+def presence(mention: Mention, built_in: bool) -> PromptSet:
     nouns = (mention.noun, *_COVERS.get(mention.noun, ()))
-    accepted = tuple(_having(Mention(mention.kind, noun)) for noun in nouns)
+    positives = tuple(Mention(mention.kind, noun).prompt for noun in nouns)
     part = "head" if mention.noun in _ON_THE_HEAD else _PART_OF.get(mention.kind, "whole")
     if mention.noun == "bald head":
-        return Check("headwear", part, _BARE_HEAD[-1:], _BARE_HEAD[:-1], _BARE_HEAD)
+        return PromptSet("headwear", part, _BARE_HEAD[-1:], _BARE_HEAD[:-1], _BARE_HEAD)
     if mention.kind is Kind.OUTFIT:
-        rivals: tuple[str, ...] = (
+        negatives: tuple[str, ...] = (
             "a person wearing a jacket and trousers",
             "a person wearing a t-shirt and shorts",
             "a person wearing a shirt and jeans",
         )
     else:
-        rivals = _BARE_HEAD if part == "head" else NOTHING
+        negatives = _BARE_HEAD if part == "head" else NOTHING
     large = {Kind.OUTFIT: "outfit", Kind.TRANSPORT: "transport"}
     kind = "headwear" if part == "head" else large.get(mention.kind, "item")
     kind = "transport" if mention.noun in PUSHED else kind
-    return Check(kind, part, accepted, rivals, accepted + rivals, stock)
+    return PromptSet(kind, part, positives, negatives, positives + negatives, built_in)
 
 
-def colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) -> Iterator[Check]:
+def colour_prompts(
+    mention: Mention, built_in: bool, worn: Sequence[Colour] = ()
+) -> Iterator[PromptSet]:
     names: tuple[str, ...]
     kind, names = mention.kind, _HAIR_COLOURS if mention.kind is Kind.HAIR else COLOUR_NAMES
     if kind is Kind.OUTFIT:
@@ -158,16 +136,18 @@ def colour_checks(mention: Mention, stock: bool, worn: Sequence[Colour] = ()) ->
             )
         phrases = {name: template.format(name) for name in names}
         stated = [_matching(colour, names) for colour in mention.colours]
-        for colour, accepted in zip(mention.colours, stated, strict=True):
+        for colour, positives in zip(mention.colours, stated, strict=True):
             # In "red and blue", neither colour speaks against the other.
             neutral = [name for others in stated for name in others] + _near(colour, kind)
             if kind not in _PART_OF:  # seen in the whole crop, among the colours of the clothes
                 neutral += [name for other in worn for name in _matching(other, names)]
             large = kind in (Kind.TOP, Kind.BOTTOM) and len(stated) == 1
-            if accepted and set(names) - set(neutral):
+            if positives and set(names) - set(neutral):
                 part = _PART_OF.get(kind, "whole")
-                check = "colour" if large else "small colour"
-                chosen = choice(check, part, phrases, accepted, neutral, stock or kind in _PART_OF)
+                curve = "colour" if large else "small colour"
+                chosen = choice(
+                    curve, part, phrases, positives, neutral, built_in or kind in _PART_OF
+                )
                 chosen = replace(chosen, details=("all",) if len(kinds) > 1 else ())
                 yield chosen if kind is Kind.HAIR else replace(chosen, colours=names)
 
@@ -202,16 +182,16 @@ def choice(
     kind: str,
     part: str,
     phrases: dict[str, str],
-    accepted: Iterable[str],
+    positives: Iterable[str],
     neutral: Iterable[str] = (),
-    stock: bool = True,
-) -> Check:
-    rivals = tuple(phrases[name] for name in phrases if name not in (*accepted, *neutral))
-    return Check(
+    built_in: bool = True,
+) -> PromptSet:
+    negatives = tuple(phrases[name] for name in phrases if name not in (*positives, *neutral))
+    return PromptSet(
         kind,
         part,
-        tuple(phrases[name] for name in accepted),
-        rivals,
+        tuple(phrases[name] for name in positives),
+        negatives,
         tuple(phrases.values()),
-        stock,
+        built_in,
     )

@@ -1,15 +1,15 @@
-"""Checks of who or what is tracked: its class, gender and age."""
+"""Prompt sets for who or what is tracked: its class, gender and age."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mmcrmot.language import Mention
 from mmcrmot.language.english import VEHICLES
-from mmcrmot.models.scorers.feature_checks import (
-    Check,
+from mmcrmot.language.query.feature_prompts import (
     choice,
-    colour_checks,
+    colour_prompts,
 )
+from mmcrmot.language.query.structure import PromptSet
 
 _THINGS = tuple(f"a photo of {thing}" for thing in ("an object", "a sign", "a wall", "a plant"))
 _PEOPLE = {
@@ -18,7 +18,7 @@ _PEOPLE = {
     ("male", "child"): "a photo of a little boy",
     ("female", "child"): "a photo of a little girl",
 }
-IS_SEEN = Check("person", "whole", (*_PEOPLE.values(),), _THINGS, (*_PEOPLE.values(), *_THINGS))
+IS_SEEN = PromptSet("person", "whole", (*_PEOPLE.values(),), _THINGS, (*_PEOPLE.values(), *_THINGS))
 _AGE_PHRASES = {
     "child": ("a photo of a little boy", "a photo of a little girl"),
     "teenage": ("a photo of a teenage boy", "a photo of a teenage girl"),
@@ -46,32 +46,34 @@ _CLASSES = {
 }
 
 
-def object_checks(mention: Mention, stock: bool, tracked: str | None) -> Iterator[Check]:
+def object_prompts(mention: Mention, built_in: bool, tracked: str | None) -> Iterator[PromptSet]:
     # Its colour is plain to see.
-    yield from (replace(check, kind="colour") for check in colour_checks(mention, stock))
+    yield from (
+        replace(prompt_set, kind="colour") for prompt_set in colour_prompts(mention, built_in)
+    )
     if style := next((s for s in CAR_STYLES if s in mention.words.lower()), None):
         yield replace(choice("transport", "whole", CAR_STYLES, [style]), details=(style,))
     nouns = VEHICLES if mention.noun == "vehicle" else (mention.noun,)
-    accepted = [noun for noun in nouns if noun in _CLASSES]
-    if accepted and tracked not in nouns:  # The detector has not settled that it is a van, say.
-        yield class_check(accepted)
+    positives = [noun for noun in nouns if noun in _CLASSES]
+    if positives and tracked not in nouns:  # The detector has not settled that it is a van, say.
+        yield class_prompts(positives)
 
 
-def class_check(accepted: Sequence[str]) -> Check:
-    return choice("transport", "whole", _CLASSES, accepted)
+def class_prompts(positives: Sequence[str]) -> PromptSet:
+    return choice("transport", "whole", _CLASSES, positives)
 
 
-def person_checks(mention: Mention) -> Iterator[Check]:
+def person_prompts(mention: Mention) -> Iterator[PromptSet]:
     family = tuple(_PEOPLE.values())
     # Young women are called girls too.
     young = mention.age == "child" and (mention.noun != "girl" or "little" in mention.details)
     age = "child" if young else "adult" if mention.noun == "adult" else None
     for kind, position, value in (("gender", 0, mention.gender), ("age", 1, age)):
         if value:
-            accepted = tuple(phrase for key, phrase in _PEOPLE.items() if key[position] == value)
-            rivals = tuple(phrase for phrase in family if phrase not in accepted)
+            positives = tuple(phrase for key, phrase in _PEOPLE.items() if key[position] == value)
+            negatives = tuple(phrase for phrase in family if phrase not in positives)
             details = ("little", "young", "small") if value == "child" else ()
-            yield Check(kind, "whole", accepted, rivals, family, details=details)
+            yield PromptSet(kind, "whole", positives, negatives, family, details=details)
     stages = [word for word in (*mention.details, mention.noun) if word in _AGES]
     if stages and not young:
         phrases = {

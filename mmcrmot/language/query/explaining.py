@@ -5,17 +5,15 @@ from dataclasses import replace
 
 from mmcrmot.language import Description, Kind, Mention, Vocabulary
 from mmcrmot.language.classes import is_class_name
+from mmcrmot.language.mentions import VERBS
 from mmcrmot.language.vocabulary import Token
 
 _COUNTS = ("two", "three", "four", "several", "group of")
-_VERBS = {Kind.HELD: "carrying ", Kind.TRANSPORT: "riding "}
 
 
 def canonical(subject: Mention, features: Sequence[Mention]) -> str:
     """Such as "man; red coat", from head to foot, whatever the sentence's order and synonyms."""
-    named = sorted(
-        {(list(Kind).index(m.kind), _named(m, _VERBS.get(m.kind, ""))) for m in features}
-    )
+    named = sorted({(list(Kind).index(m.kind), _named(m, VERBS.get(m.kind, ""))) for m in features})
     return "; ".join([_named(subject), *(name for _, name in named)])
 
 
@@ -26,7 +24,8 @@ def _named(mention: Mention, verb: str = "") -> str:
         parts = (*sorted(set(option.details)), colours, option.pattern, option.noun)
         return " ".join(part for part in parts if part)
 
-    return "not " * mention.negated + verb + " or ".join(sorted(set(map(one, mention.options))))
+    options = " or ".join(sorted(set(map(one, mention.options))))
+    return "not " * mention.negated + f"{verb} {options}".lstrip()
 
 
 def unchecked_words(

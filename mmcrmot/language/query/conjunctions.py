@@ -1,28 +1,28 @@
-"""A sentence as questions that a dual encoder answers well: is it this rather than that?"""
+"""One description as prompt sets, which a dual encoder answers well: this rather than that?"""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mmcrmot.language import Description, Kind, Mention, Vocabulary, parse
 from mmcrmot.language.classes import is_class_name, is_object
-from mmcrmot.language.mentions import WORN
-from mmcrmot.models.scorers.attribute.explaining import canonical, unchecked_words
-from mmcrmot.models.scorers.feature_checks import (
+from mmcrmot.language.mentions import PUSHED, WORN
+from mmcrmot.language.query.explaining import canonical, unchecked_words
+from mmcrmot.language.query.feature_prompts import (
     NOTHING,
-    PUSHED,
-    Check,
-    feature_checks,
+    feature_prompts,
     presence,
     strict,
 )
-from mmcrmot.models.scorers.subject_checks import (
+from mmcrmot.language.query.structure import Clause, Conjunction, PromptSet
+from mmcrmot.language.query.subject_prompts import (
     CAR_STYLES,
     IS_SEEN,
-    class_check,
-    object_checks,
-    person_checks,
+    class_prompts,
+    object_prompts,
+    person_prompts,
 )
+from mmcrmot.language.sentences import plain_spelling
 
 _LAYERS = (
     dict.fromkeys(("shirt", "t-shirt", "top"), 0)
@@ -37,56 +37,35 @@ _EVERYDAY = (
 )
 
 
-@dataclass(frozen=True)
-class Clause:
-    """Holds if all the checks of any option pass; or, when negated, if no option's do."""
-
-    options: tuple[tuple[Check, ...], ...]
-    negated: bool
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A sentence, taken apart.
-
-    Attributes:
-        gist: what to match as a whole, without any denial; None if the clauses say it all.
-        understood: whether the clauses can carry the decision, rather than the gist alone.
-        read_as, unchecked: as in `Answer`.
-    """
-
-    clauses: tuple[Clause, ...]
-    gist: str | None
-    understood: bool
-    read_as: str
-    unchecked: tuple[str, ...] = ()
-
-
-def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "person") -> Reading:
+def compile_description(
+    text: str, vocabulary: Vocabulary, tracked: str | None = "person"
+) -> Conjunction:
     """One description. `tracked` is the detector's class, or None if it does not say."""
     description = _with_subject(text, parse(text, vocabulary), tracked, vocabulary)
     target = description.target
     affirmed = _affirmed_unknowns(description, vocabulary)
-    gist = _gist(text, description, affirmed)
+    sentence_prompt = _sentence_prompt(text, description, affirmed)
     of_person = target.kind is Kind.PERSON if target else tracked in ("person", None)
     clauses, checked = [], []
     worn = [c for m in description.features if m.kind in WORN and not m.negated for c in m.colours]
     for mention in description.mentions:
-        if gist and _is_covered(mention, description.features):
-            continue  # The torso shows the outer layer, so only the gist asks for this one.
+        if sentence_prompt and _is_covered(mention, description.features):
+            continue  # The torso shows the outer layer, so only the whole sentence asks for this one.
         options = []
         for option in mention.options:
-            stock = option.noun in vocabulary.nouns[option.kind]
+            built_in = option.noun in vocabulary.nouns[option.kind]
             if option.kind is Kind.PERSON:
-                checks = tuple(person_checks(option))
+                prompt_sets = tuple(person_prompts(option))
             elif target and not of_person and option.noun in {o.noun for o in target.options}:
-                checks = tuple(object_checks(option, stock, tracked))
+                prompt_sets = tuple(object_prompts(option, built_in, tracked))
             else:
-                checks = tuple(feature_checks(option, stock, vocabulary, worn))
-            if not mention.negated and _must_stand_out(option, stock, description, text):
-                checks = tuple(map(strict, checks))
+                prompt_sets = tuple(feature_prompts(option, built_in, vocabulary, worn))
+            if not mention.negated and _must_stand_out(option, built_in, description, text):
+                prompt_sets = tuple(map(strict, prompt_sets))
             # Any top passes for "a coat", but "without a coat" has to be asked.
-            options.append(checks or ((presence(option, stock),) if mention.negated else ()))
+            options.append(
+                prompt_sets or ((presence(option, built_in),) if mention.negated else ())
+            )
         if all(options):
             clauses.append(Clause(tuple(options), mention.negated))
         if all(options) or mention is target:
@@ -96,24 +75,26 @@ def read_sentence(text: str, vocabulary: Vocabulary, tracked: str | None = "pers
         # A detector's mistake, or a blur, also has a best colour.
         clauses.append(Clause(((IS_SEEN,),), negated=False))
     if tracked is None and of_person and description.mentions:
-        clauses.append(Clause(((class_check(["person"]),),), negated=False))
+        clauses.append(Clause(((class_prompts(["person"]),),), negated=False))
     unchecked = unchecked_words(text, description, checked, vocabulary)
     subject = checked.pop(0) if target else Mention(Kind.PERSON, tracked or "person")
-    only_gist = bool(affirmed) or (
+    only_as_a_whole = bool(affirmed) or (
         target is not None and bool(set(target.details) - set(subject.details))
     )
     foreign = vocabulary.is_foreign(text)
     painted = subject.colours and not foreign  # "a red car, parked"
-    understood = bool(description.features or (target and (painted or not only_gist)))
+    understood = bool(description.features or (target and (painted or not only_as_a_whole)))
     read_as = canonical(subject, checked)
-    if gist and not understood:
-        read_as = f'{read_as}; like "{gist}"'
+    if sentence_prompt and not understood:
+        read_as = f'{read_as}; like "{sentence_prompt}"'
     if target and not (of_person or foreign or is_object(target) or target.noun == tracked):
         plain = (f"a {tracked}",) if tracked else (*_PLAIN, "a car")
         clauses.append(_stands_out(Mention(Kind.OTHER, target.noun).phrase, plain))
-    elif gist and not understood and _is_rare_english(text, vocabulary):
-        clauses.append(_stands_out(gist, _PLAIN if of_person else (f"a {subject.noun}",)))
-    return Reading(tuple(clauses), gist, understood, read_as, unchecked)
+    elif sentence_prompt and not understood and _is_rare_english(text, vocabulary):
+        clauses.append(
+            _stands_out(sentence_prompt, _PLAIN if of_person else (f"a {subject.noun}",))
+        )
+    return Conjunction(tuple(clauses), sentence_prompt, understood, read_as, unchecked)
 
 
 def _with_subject(
@@ -149,7 +130,7 @@ def _said_of(owner: Mention, mention: Mention) -> Mention:
     return replace(mention, kind=owner.kind, noun=owner.noun, alternatives=alternatives)
 
 
-def _must_stand_out(mention: Mention, stock: bool, description: Description, text: str) -> bool:
+def _must_stand_out(mention: Mention, built_in: bool, description: Description, text: str) -> bool:
     """Whether it is an uncommon thing or a minor, with no other colour to narrow the choice.
 
     Its own colour does not: a red jacket passes for the red of "a red umbrella".
@@ -159,33 +140,36 @@ def _must_stand_out(mention: Mention, stock: bool, description: Description, tex
         words = {mention.noun, *mention.details}
         minor = words & {"child", "boy", "little", "teenager", "teenage"}
         return bool(minor) and not description.features
+    # What is pushed is mostly outside the box, so it never stands out.
     if mention is description.target or mention.noun in _EVERYDAY + PUSHED:
         return False
     # "With a red balloon" is a thing, while "in a red cagoule" is a garment.
-    beside = not stock and _WITH.search(text[: mention.start])
+    beside = not built_in and _WITH.search(text[: mention.start])
     if mention.colours and not (beside or mention.kind in (Kind.HELD, Kind.HEADWEAR)):
         return False
     others = [other for other in description.features if mention not in other.options]
-    return not (stock or mention.colours) or not any(other.colours for other in others)
+    return not (built_in or mention.colours) or not any(other.colours for other in others)
 
 
 def _stands_out(phrase: str, plain: Sequence[str]) -> Clause:
     """A nurse must fit "a nurse" better than "a woman", and a jeep "a jeep" better than "a car"."""
-    rivals = tuple(other for other in plain if other != phrase) or ("a photo",)
-    check = Check("seldom", "whole", (phrase,), rivals, (phrase, *rivals), stock=False)
-    return Clause(((check,),), negated=False)
+    negatives = tuple(other for other in plain if other != phrase) or ("a photo",)
+    prompt_set = PromptSet(
+        "seldom", "whole", (phrase,), negatives, (phrase, *negatives), built_in=False
+    )
+    return Clause(((prompt_set,),), negated=False)
 
 
 def _is_rare_english(text: str, vocabulary: Vocabulary) -> bool:
-    """Whether it has unknown words for looks, and too few of them to be in another language."""
+    """Whether it has unknown words for appearance, and too few of them to be in another language."""
     rare = any(token.is_strange or token.occupation for token in vocabulary.tokenize(text))
     return rare and not vocabulary.is_foreign(text)
 
 
-def _as_checked(mention: Mention, checks: Sequence[Check]) -> Mention:
-    """The mention without the qualities that none of its checks asks for."""
-    asked = {word for check in checks for word in check.details}
-    coloured = any("colour" in check.kind for check in checks)
+def _as_checked(mention: Mention, prompt_sets: Sequence[PromptSet]) -> Mention:
+    """The mention without the qualities that none of its prompt sets asks for."""
+    asked = {word for prompt_set in prompt_sets for word in prompt_set.details}
+    coloured = any("colour" in prompt_set.kind for prompt_set in prompt_sets)
     details = tuple(word for word in (*mention.details, *CAR_STYLES) if word in asked)
     return replace(mention, details=details, colours=mention.colours if coloured else ())
 
@@ -207,7 +191,7 @@ def _is_covered(mention: Mention, features: Sequence[Mention]) -> bool:
     return mention in worn and any(_LAYERS[o.noun] > _LAYERS[mention.noun] for o in worn)
 
 
-def _gist(text: str, description: Description, unknown: list[str]) -> str | None:
+def _sentence_prompt(text: str, description: Description, unknown: list[str]) -> str | None:
     target = description.target
     stated = [mention for mention in description.features if not mention.negated]
     plain_target = target is not None and not (target.details or target.colours)
@@ -228,7 +212,7 @@ def _gist(text: str, description: Description, unknown: list[str]) -> str | None
         starts = (re.search(rf"(?<!\w){re.escape(words)}", text) for words in meant)
         text = text[min(found.start() if found else 0 for found in starts) :]
     # One spelling for sentences that differ only in case, spacing, article or full stop.
-    words = text.lower().rstrip(" .!").split()
+    words = plain_spelling(text).split()
     if target is None or words[0].endswith(("one", "body", "people")):
         return " ".join(words)
     words = words[1:] if words[0] in ("a", "an", "the") and words[1:] else words

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+
+from mmcrmot.language import Vocabulary
+from mmcrmot.language.query.conjunctions import compile_description
+from mmcrmot.models.encoders.part_encoder import PARTS
+from mmcrmot.models.scorers.attribute.calibration import SELDOM, SIGLIP2_BASE
+
+VOCABULARY = Vocabulary()
+
+
+def prompt_sets_of(text):
+    return compile_description(text, VOCABULARY).prompt_sets
+
+
+@pytest.mark.filterwarnings("ignore:.* is ignored")
+def test_every_prompt_set_of_random_sentences_can_be_scored():
+    text = (
+        "a the man girl someone car in with and or not without all , . red navy light dark blonde "
+        "beige striped plain coat jeans dress suit hair hat shoes bag zorb { riding bicycle little"
+    )
+    words = text.split()
+    random, count = np.random.default_rng(0), 0
+    for _ in range(600):
+        for prompt_set in prompt_sets_of(" ".join(random.choice(words, random.integers(1, 9)))):
+            assert prompt_set.kind in {*SIGLIP2_BASE, *SELDOM} and prompt_set.part in PARTS
+            assert (
+                prompt_set.positives
+                and prompt_set.negatives
+                and not set(prompt_set.positives) & set(prompt_set.negatives)
+            )
+            assert {*prompt_set.positives, *prompt_set.negatives} <= set(prompt_set.family)
+            assert not (prompt_set.built_in and "zorb" in " ".join(prompt_set.family))
+            count += 1
+    assert count > 400
+
+
+def test_each_colour_is_asked_of_its_own_part():
+    asked = {
+        c.part: c.positives[0]
+        for c in prompt_sets_of("white hat, red coat and black trousers")
+        if "colour" in c.kind
+    }
+    assert asked == {
+        "head": "a person wearing a white hat",
+        "torso": "a person wearing a red top",
+        "legs": "a person wearing black trousers",
+    }
+
+
+def test_the_sentence_prompt_leaves_out_what_is_denied():
+    assert (
+        "red"
+        not in compile_description("a man in jeans, not in a red coat", VOCABULARY).sentence_prompt
+    )
+
+
+def test_the_torso_is_asked_only_for_the_outer_layer():
+    assert prompt_sets_of("a man in a black jacket and a white shirt") == prompt_sets_of(
+        "a man in a black jacket"
+    )
+
+
+def test_a_denied_kind_of_person_is_asked_as_a_person():
+    assert "age" in [prompt_set.kind for prompt_set in prompt_sets_of("a woman who is not a child")]
+
+
+def test_a_request_is_no_part_of_the_sentence_prompt():
+    sentence_prompts = {
+        compile_description(text, VOCABULARY).sentence_prompt
+        for text in ("Please find the tall man in red.", "a tall man in red")
+    }
+    assert sentence_prompts == {"a tall man in red"}
+
+
+@pytest.mark.parametrize(
+    ("text", "positives", "negative"),
+    [
+        ("a man with long hair", "long hair", "short hair"),
+        ("a short-haired woman", "short hair", "long hair"),
+        ("a bald man", "bald", "short hair"),
+    ],
+)
+def test_the_length_of_hair_is_asked_of_the_head(text, positives, negative):
+    (prompt_set,) = (prompt_set for prompt_set in prompt_sets_of(text) if prompt_set.part == "head")
+    assert positives in " ".join(prompt_set.positives)
+    assert negative in " ".join(prompt_set.negatives)
+    assert positives not in " ".join(prompt_set.negatives)
+
+
+@pytest.mark.parametrize(
+    "text", ["a man in a red shirt holding a jacket", "a pink or green jacket and a red shirt"]
+)
+def test_a_shirt_is_asked_for_if_nothing_else_would(text):
+    assert any(
+        "a person wearing a red top" in prompt_set.positives for prompt_set in prompt_sets_of(text)
+    )
+
+
+@pytest.mark.parametrize("text", ["a man without a lanyard", "a man in red, not wearing a lanyard"])
+def test_an_unknown_thing_can_be_denied(text):
+    conjunction = compile_description(text, VOCABULARY)
+    (denial,) = (clause for clause in conjunction.clauses if clause.negated)
+    assert "lanyard" in denial.options[0][0].positives[0]
+    assert "lanyard" not in (conjunction.sentence_prompt or "")
+
+
+def test_a_denied_action_is_reported_and_never_asked_for():
+    conjunction = compile_description("a man who is not running", VOCABULARY)
+    assert (conjunction.sentence_prompt, conjunction.unchecked) == (None, ("is not running",))
+
+
+@pytest.mark.parametrize("tracked", ["person", "car", "horse", None])
+def test_no_unknown_word_of_random_sentences_goes_unmentioned(tracked):
+    known = "a the man someone car horses in with and or not , . red coat hat holding near leather"
+    words, random = [*known.split(), "zorb", "quux"], np.random.default_rng(0)
+    for _ in range(500):
+        text = " ".join(random.choice(words, random.integers(1, 9)))
+        conjunction = compile_description(text, VOCABULARY, tracked)
+        said = " ".join([conjunction.read_as, *conjunction.unchecked])
+        assert all(word in said for word in ("zorb", "quux", "leather") if word in text), text
