@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 
@@ -35,17 +37,18 @@ def test_every_prompt_set_of_random_sentences_can_be_scored():
     assert count > 400
 
 
-def test_each_colour_is_asked_of_its_own_part():
-    asked = {
-        c.part: c.positives[0]
-        for c in prompt_sets_of("white hat, red coat and black trousers")
-        if "colour" in c.kind
+def colours_by_part(text):
+    return {
+        each.part: {each.colours[each.family.index(prompt)] for prompt in each.positives}
+        for each in prompt_sets_of(text)
+        if each.colours
     }
-    assert asked == {
-        "head": "a person wearing a white hat",
-        "torso": "a person wearing a red top",
-        "legs": "a person wearing black trousers",
-    }
+
+
+@pytest.mark.parametrize("colours", permutations(["white", "pink", "black"]))
+def test_each_colour_is_asked_of_its_own_part(colours):
+    asked = colours_by_part("{} hat, {} coat and {} trousers".format(*colours))
+    assert [asked[part] for part in ("head", "torso", "legs")] == [{name} for name in colours]
 
 
 def test_the_sentence_prompt_leaves_out_what_is_denied():
@@ -92,9 +95,7 @@ def test_the_length_of_hair_is_asked_of_the_head(text, positives, negative):
     "text", ["a man in a red shirt holding a jacket", "a pink or green jacket and a red shirt"]
 )
 def test_a_shirt_is_asked_for_if_nothing_else_would(text):
-    assert any(
-        "a person wearing a red top" in prompt_set.positives for prompt_set in prompt_sets_of(text)
-    )
+    assert "red" in colours_by_part(text)["torso"]
 
 
 @pytest.mark.parametrize("text", ["a man without a lanyard", "a man in red, not wearing a lanyard"])

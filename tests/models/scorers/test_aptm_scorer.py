@@ -6,6 +6,7 @@ from tiny_aptm import scorer_config, tiny_network
 from torch.nn.functional import normalize
 
 from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.language import parse
 from mmcrmot.models.scorers.crtracker.prompts import AttributePrompts, Condition, PromptTable
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
@@ -107,13 +108,14 @@ def test_crops_have_rounded_corners_and_are_black_outside(tmp_path):
     assert scorer.crop(image, np.array([-1e9, -1e9, 1e9, 1e9])).shape == (90, 120, 3)
 
 
-def test_attribute_prompts():
-    conditions = AttributePrompts().conditions
-    assert conditions("A blonde woman on a bike, without a red or blue bag") == [
-        Condition(("a person with blonde hair",)),
-        Condition(("a person riding a bicycle",)),
-        Condition(("a person carrying a red bag", "a person carrying a blue bag"), negated=True),
-    ]
+def test_attribute_prompts_state_one_attribute_each_and_keep_the_logic():
+    conditions, text = (
+        AttributePrompts().conditions,
+        "A blonde woman on a bike, without a red or blue bag",
+    )
+    for condition, mention in zip(conditions(text), parse(text).features, strict=True):
+        assert condition.negated == mention.negated
+        assert [parse(p).features for p in condition.prompts] == [(o,) for o in mention.options]
     assert conditions("Somebody running") == [Condition(("Somebody running",))]
 
 

@@ -65,9 +65,12 @@ def test_spelling_and_other_sentences_change_no_score(scores):
         np.testing.assert_allclose(column, alone[:, 0], atol=1e-4)
 
 
-def test_any_words_give_probabilities(scores):
-    fits = scores("红色", "🎈", "<script>{0}</script>", "not", "no hat or bag", "a {red} zorb")
-    assert ((fits >= 0) & (fits <= 1)).all()
+def test_markup_and_noise_return_nobody_and_change_no_other_score(scores):
+    plain = "A man in a blue shirt."
+    fits = scores(plain, "<script>{0}</script>", "not", "{0} {1}", "a man in a {blue} shirt")
+    assert (fits[:, 1:4] < 0.5).all()
+    np.testing.assert_allclose(fits[:, 0], scores(plain)[:, 0], atol=1e-4)
+    assert ((fits[:, 4] >= 0.5) == (fits[:, 0] >= 0.5)).all()
 
 
 def test_crops_are_cut_in_neutral_light(scorer):
