@@ -33,7 +33,7 @@ from mmcrmot.models.scorers.attribute.scorer import AttributeScorer
 from mmcrmot.structures import Answer, Labels, SceneResult, Tracks
 from mmcrmot.terminal import short_errors
 
-# Every kind of prompt set starts from the same lenient line, and leaves it as far as the data demands.
+# Every curve starts from the same lenient line, and leaves it as far as the data demands.
 # Hints and the relative score only add to the margins, and start small.
 PRIOR = {kind: (1.2, 2.0, 0.7)[: len(values)] for kind, values in SIGLIP2_BASE.items()}
 SPREAD = {kind: (0.6, 1.5, 0.6)[: len(values)] for kind, values in SIGLIP2_BASE.items()}

@@ -187,7 +187,7 @@ NOUNS = {
     },
 }
 
-# What a detector follows in its own right. The other nouns are parts of a person's looks.
+# What a detector follows in its own right. The other nouns are parts of a person's appearance.
 VEHICLES = ("car", "van", "truck", "bus", "vehicle")
 ANIMALS = ("dog", "cat")
 
@@ -203,7 +203,7 @@ ROLES = {
     "wife, daughter, grandmother, grandma",
 }
 
-# Words for ordinary movement and for places, which say nothing of looks or of character.
+# Words for ordinary movement and for places, which say nothing of appearance or of character.
 CIRCUMSTANCES = (
     "walk, walking, walked, run, running, ran, stand, standing, stood, move, moving, moved, go, "
     "going, goes, come, coming, heading, headed, turn, turning, stop, stopping, stopped, wait, "

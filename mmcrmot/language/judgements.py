@@ -52,7 +52,7 @@ class Screened:
     """A sentence without its judgements.
 
     Attributes:
-        visible: the rest; None if that describes nobody's looks, or for a question such as "how
+        visible: the rest; None if that names no appearance, or for a question such as "how
             many people are there?".
         judgements: as typed.
     """
@@ -73,17 +73,17 @@ def screen(sentence: str) -> Screened:
             judgements.append(sentence[start:end].strip(" ,.!?"))
         position = max(position, end)
     if not judgements:
-        asks = _QUESTION.match(plain) and not names_looks(parse(sentence))
+        asks = _QUESTION.match(plain) and not names_appearance(parse(sentence))
         return Screened(None if asks else sentence)
     visible = " ".join("".join([*rest, sentence[position:]]).split())
     groups = split_groups(visible, vocabulary)
     described = all(
-        names_looks(parse(group), denials=False) for group in groups.wanted + groups.excepted
+        names_appearance(parse(group), denials=False) for group in groups.wanted + groups.excepted
     )
     return Screened(visible if described else None, tuple(judgements))
 
 
-def names_looks(description: Description, denials: bool = True) -> bool:
+def names_appearance(description: Description, denials: bool = True) -> bool:
     """Whether its features tell people apart, unlike what is left of "in suspicious clothes"."""
     return any(
         denials
@@ -116,7 +116,7 @@ def _judgements(plain: str, tokens: list[Token]) -> Iterator[tuple[int, int, str
     for match in _DEED.finditer(plain):
         following = [token for token in tokens if token.start >= match.end()]
         yield match.start(), _end_of_deed(following, len(plain)), " "
-    # Whatever somebody only seems to be is an impression, unless it is a known word for looks.
+    # Whatever somebody only seems to be is an impression, unless it is a known visible thing.
     strange = {token.start for token in tokens if token.is_strange}
     for match in _IMPRESSION.finditer(plain):
         if match.end() in strange:

@@ -45,7 +45,7 @@ def colours_by_part(text):
     }
 
 
-@pytest.mark.parametrize("colours", permutations(["white", "pink", "black"]))
+@pytest.mark.parametrize("colours", [*permutations(["white", "pink", "black"])])
 def test_each_colour_is_asked_of_its_own_part(colours):
     asked = colours_by_part("{} hat, {} coat and {} trousers".format(*colours))
     assert [asked[part] for part in ("head", "torso", "legs")] == [{name} for name in colours]

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from mmcrmot.language import Description, Kind, Vocabulary, parse, refusals
 from mmcrmot.language.classes import is_class_name, is_object, other_class
 from mmcrmot.language.groups import split_groups
-from mmcrmot.language.judgements import names_looks
+from mmcrmot.language.judgements import names_appearance
 from mmcrmot.language.query.conjunctions import compile_description
 from mmcrmot.language.query.structure import Conjunction, Query
 from mmcrmot.structures import Understanding
@@ -85,7 +85,7 @@ class QueryCompiler:
                 return _Refusal(refusals.for_class(None, tracked), absent=True)
         invisible = [w for w in description.unknown if described and self._is_invisible(w, text)]
         visible = self._without(text, invisible)
-        if invisible and not (of_object or names_looks(parse(visible, self.vocabulary))):
+        if invisible and not (of_object or names_appearance(parse(visible, self.vocabulary))):
             return _Refusal(refusals.INVISIBLE)  # "someone holding a grudge"
         conjunction = compile_description(visible, self.vocabulary, tracked)
         ignored = description.unknown and (conjunction.unchecked or invisible)

@@ -50,7 +50,7 @@ def compile_description(
     worn = [c for m in description.features if m.kind in WORN and not m.negated for c in m.colours]
     for mention in description.mentions:
         if sentence_prompt and _is_covered(mention, description.features):
-            continue  # The torso shows the outer layer, so only the whole sentence asks for this one.
+            continue  # The torso shows the outer layer, so only the sentence score asks for it.
         options = []
         for option in mention.options:
             built_in = option.noun in vocabulary.nouns[option.kind]
@@ -161,7 +161,7 @@ def _stands_out(phrase: str, plain: Sequence[str]) -> Clause:
 
 
 def _is_rare_english(text: str, vocabulary: Vocabulary) -> bool:
-    """Whether it has unknown words for appearance, and too few of them to be in another language."""
+    """Whether it has unknown words for appearance, and too few to be in another language."""
     rare = any(token.is_strange or token.occupation for token in vocabulary.tokenize(text))
     return rare and not vocabulary.is_foreign(text)
 

@@ -56,14 +56,11 @@ NOTHING = ("a person", "a person walking", "a person standing")
 
 def strict(prompt_set: PromptSet) -> PromptSet:
     """The same prompts, for something that is seldom there."""
-    if (
-        prompt_set.kind == "headwear" and prompt_set.negatives == _BARE_HEAD
-    ):  # A helmet is not just any hat.
+    kind, negatives, family = prompt_set.kind, prompt_set.negatives, prompt_set.family
+    if kind == "headwear" and negatives == _BARE_HEAD:  # A helmet is not just any hat.
         hats = tuple(Mention(Kind.HEADWEAR, noun).prompt for noun in ("hat", "cap"))
-        prompt_set = replace(
-            prompt_set, negatives=prompt_set.negatives + hats, family=prompt_set.family + hats
-        )
-    asks_presence = prompt_set.kind in ("age", "item", "headwear", "transport", "outfit")
+        prompt_set = replace(prompt_set, negatives=negatives + hats, family=family + hats)
+    asks_presence = kind in ("age", "item", "headwear", "transport", "outfit")
     return replace(prompt_set, kind="seldom") if asks_presence else prompt_set
 
 

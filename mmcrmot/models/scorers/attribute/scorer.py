@@ -134,26 +134,15 @@ class AttributeScorer(Scorer):
         self.check_texts(texts)
         queries = [self._compile(text) for text in texts]
         prompt_sets = [prompt_set for query in queries for prompt_set in query.prompt_sets]
-        sentence_prompts = [
-            c.sentence_prompt
-            for query in queries
-            for c in query.wanted + query.excepted
-            if c.sentence_prompt
-        ]
+        conjunctions = [each for query in queries for each in query.wanted + query.excepted]
+        sentence_prompts = [each.sentence_prompt for each in conjunctions if each.sentence_prompt]
         built_in = [prompt_set.family for prompt_set in prompt_sets if prompt_set.built_in]
         built_in += [_reference_prompts()] * bool(sentence_prompts)
         vectors: dict[str, np.ndarray] = {}
         for family in dict.fromkeys(built_in):
             vectors.update(zip(family, self.encoder.encode_fixed_texts(family), strict=True))
-        for phrase in [
-            *sentence_prompts,
-            *(
-                p
-                for prompt_set in prompt_sets
-                if not prompt_set.built_in
-                for p in prompt_set.family
-            ),
-        ]:
+        typed = [phrase for each in prompt_sets if not each.built_in for phrase in each.family]
+        for phrase in sentence_prompts + typed:
             if phrase not in vectors:
                 vectors[phrase] = self._vector(phrase)
         return EncodedQueries(queries, vectors)
@@ -195,14 +184,12 @@ class AttributeScorer(Scorer):
 
         def margins(conjunction: Conjunction) -> Margins:
             clauses = [
-                (clause.negated, [[margin(prompt_set) for prompt_set in o] for o in clause.options])
+                (clause.negated, [[*map(margin, option)] for option in clause.options])
                 for clause in conjunction.clauses
             ]
             normalised = relative = None
-            if conjunction.sentence_prompt:
-                own = in_colour.pooled(in_colour.points("whole", [conjunction.sentence_prompt]))[
-                    :, 0
-                ]
+            if prompt := conjunction.sentence_prompt:
+                own = in_colour.pooled(in_colour.points("whole", [prompt]))[:, 0]
                 usual = in_colour.pooled(in_colour.points("whole", _reference_prompts()))
                 normalised = (own - usual.mean(1)) / (usual.std(1) + 1e-6)
                 relative = own - own.max()
