@@ -9,7 +9,7 @@ from mmcrmot import CRMOTInferencer
 from mmcrmot.errors import InputWarning
 from mmcrmot.io.labels import read_labels
 from mmcrmot.io.views import FrameReader, open_view
-from mmcrmot.language.query.conjunctions import read_sentence
+from mmcrmot.language.query.conjunctions import compile_description
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections
@@ -91,7 +91,9 @@ def test_the_colour_of_clothes_does_not_stand_in_for_an_absent_thing(ask):
 
 
 def test_an_unknown_garment_need_not_stand_out(inferencer):
-    clauses = read_sentence("a man in a blue cagoule", inferencer.model.scorer.vocabulary).clauses
+    clauses = compile_description(
+        "a man in a blue cagoule", inferencer.model.scorer.vocabulary
+    ).clauses
     assert "seldom" not in {check.kind for c in clauses for o in c.options for check in o}
 
 
