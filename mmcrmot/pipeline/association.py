@@ -1,6 +1,7 @@
 """From every camera's stored detections to stored tracks, a window of time at once."""
 
 import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,13 +23,18 @@ def associate(index: Index, scene: Scene, associator: Associator, features: Crop
     keeps = features.picker.keeps_evidence
     associator = associator.with_features(features.of) if keeps else associator
     straight = straight_scene(scene)
-    windows = associate_in_windows(associator, straight, index.observations(straight))
-    stored = (stored_rows(scene, rows.sorted()) for rows in windows)
-    index.save_tracks(stored, features.has, features.files)
+
+    def windows() -> Iterator[Tracks]:
+        for rows in associate_in_windows(associator, straight, index.observations(straight)):
+            if keeps:
+                features.add(rows.sorted())
+            yield stored_rows(scene, rows.sorted())
+
+    index.save_tracks(windows(), features.has, features.files)
 
 
 def describe_the_rest(index: Index, scene: Scene, features: CropFeatures) -> None:
-    """Give features to the ids that have none: linking and edits can leave an id without a crop."""
+    """Give features to the ids that have none: a split can leave an id without a crop."""
     identities, lost = index.identities()
     for edit in lost:
         message = f'the edit "{in_words(edit)}" has no effect, since these tracks lack its people'

@@ -1,4 +1,6 @@
-"""Crop features belong to a camera's tracklets, so they serve linking and sentences alike."""
+"""Crop features belong to a camera's detections, so they serve linking and sentences alike, and
+survive any change of ids.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -19,6 +21,7 @@ from mmcrmot.structures.straightening import straight_scene
 from mmcrmot.structures.table import joined_columns
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.base import CropPicker
+from mmcrmot.tracking.sampling.pickers import BestCrops
 
 if TYPE_CHECKING:
     from mmcrmot.models.scorers.base import Scorer
@@ -39,12 +42,12 @@ class CropFeatures:
     def has(self, uids: np.ndarray) -> np.ndarray:
         return np.isin(uids, np.concatenate([np.empty(0, np.int64), *self._uids]))
 
-    def add(self, tracks: Tracks) -> None:
-        """Give features to the ids that have none in these rows."""
-        tracks = tracks[~np.isin(tracks.ids, tracks.ids[self.has(tracks.sources)])]
+    def add(self, tracks: Tracks, picker: CropPicker | None = None) -> None:
+        """Give features to the picked rows that have none."""
         if not len(tracks):
             return
-        picked = picked_rows(tracks, self.picker.pick(straight_scene(self.scene), tracks))
+        uids = (picker or self.picker).pick(straight_scene(self.scene), tracks)
+        picked = picked_rows(tracks, uids[~self.has(uids)])
         for view, rows in group_rows(picked.views):
             file = view, self._key(view, picked[rows])
             try:
@@ -55,8 +58,8 @@ class CropFeatures:
             self._uids.append(picked.sources[rows])
 
     def of(self, tracks: Tracks) -> Columns:
-        """Evidence for some rows of every id, with their `ids`."""
-        self.add(tracks)
+        """Evidence for at least one pair of crops of every id, with their `ids`."""
+        self.add(tracks, BestCrops(per_identity=2))
         rows = picked_rows(tracks, tracks.sources[self.has(tracks.sources)])
         files = [
             file

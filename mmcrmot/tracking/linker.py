@@ -1,6 +1,6 @@
 """Cross-view association: affinities between tracklets, and correlation clustering into ids."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import chain, combinations
 
@@ -63,9 +63,10 @@ class SceneLinker:
         scene: Scene,
         detections: DetectionTable,
         links: TrackletLinks,
-        features: Mapping[str, np.ndarray] = {},
+        features: Callable[[], Mapping[str, np.ndarray]] = dict,
     ) -> np.ndarray:
-        """An identity for each detection. `features` are of some crops of each track, by label."""
+        """An identity for each detection. `features` gives those of some crops of each track, by
+        label. That takes a network, so it is called only if geometry leaves views apart."""
         tracks = links.labels()
         # Other views can overrule a view's less certain steps, so tracks are taken apart there.
         tracklets = links.labels(_FINAL_MARGIN)
@@ -83,7 +84,7 @@ class SceneLinker:
         for pair in pairs.values():
             pair.align()
         apart = _apart(pairs)
-        if embeddings := TrackEmbeddings.of(detections, tracks, features) if apart else None:
+        if embeddings := TrackEmbeddings.of(detections, tracks, features()) if apart else None:
             for views in apart:
                 pairs[views].align(None, embeddings)
         # Where three or more views see one place, each pair tries again from what all concluded.

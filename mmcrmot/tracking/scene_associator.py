@@ -59,11 +59,11 @@ class SceneAssociator(Associator):
         if not kept.any():
             return Tracks.empty()
         detections, links = merge_duplicates(detections[kept], links.of(kept))
-        features = {}
-        if self._features:
-            features = self._features(
-                interpolate_tracks(scene, detections, links.labels(), self.tracker.max_gap)
-            )
+
+        def features() -> dict[str, np.ndarray]:
+            tracklets = interpolate_tracks(scene, detections, links.labels(), self.tracker.max_gap)
+            return self._features(tracklets) if self._features else {}
+
         identities = self.linker.link(scene, detections, links, features)
         kept = in_true_identities(scene, detections, identities)
         if not kept.any():
