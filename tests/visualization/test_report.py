@@ -91,16 +91,18 @@ def test_query_keeps_crops_and_earlier_scores_without_the_videos(inferencer, vid
             assert f"{answer.scores[identity]:.2f}|{mark}{answer.text}" in card
 
 
-def test_lost_thumbnails_are_made_again_or_reported(inferencer, videos, tmp_path):
-    out = tmp_path / "out"
-    inferencer(videos, (), out, video=False)
+def test_lost_thumbnails_are_made_again_or_reported(videos, tmp_path):
+    out, no_features = tmp_path / "out", {"model.picker.type": "EveryRow"}
+    CRMOTInferencer(toy.write_config(tmp_path), cfg_options=no_features)(
+        videos, (), out, video=False
+    )
     (out / "index/thumbnails.sqlite").write_text("damaged")
     CRMOTInferencer.query(out, toy.RED, video=False)
     assert sum(Cards(out).pictures.values()) == 36
     (out / "index/thumbnails.sqlite").unlink()
     videos[0].unlink()
     with pytest.warns(InputWarning, match="no crops"):
-        CRMOTInferencer.query(out, toy.RED, video=False)
+        CRMOTInferencer.query(out, video=False)
     assert sum(Cards(out).pictures.values()) == 0
 
 
@@ -122,7 +124,7 @@ def test_thumbnails_of_other_tracks_are_not_used(tmp_path):
 
 
 def test_a_crowd_is_cut_to_each_sentences_best():
-    crowd = Tracks.build(0, 1, np.r_[1:1001, 777], np.ones((1001, 4)))
+    crowd = Tracks.build(0, [1] * 1000 + [2], np.r_[1:1001, 777], np.ones((1001, 4))).tracklets()
     assert people_to_show(crowd, [[9, 5], [5, 2]]) == [2, 5, 9]
     shown = people_to_show(crowd, [range(1, 900), [950]])
     assert shown == [*range(1, MAX_PEOPLE), 950]
