@@ -48,9 +48,13 @@ class Camera:
 
 
 class Crowd:
-    """Each person wanders on a smooth path of their own, within about `reach` metres."""
+    """Each person wanders on a smooth path of their own, within about `reach` metres.
 
-    def __init__(self, people, seed, reach=4.0, pace=1.0, uniforms=False):
+    With a `wardrobe` of so many tops and as many trousers, strangers often share one and sometimes
+    both, and then differ only in details, as real passers-by do.
+    """
+
+    def __init__(self, people, seed, reach=4.0, pace=1.0, uniforms=False, wardrobe=None):
         random = np.random.default_rng(seed)
         self.homes = random.uniform(-reach, reach, (people, 2)) @ (1, 1j)
         self.swings = random.uniform(1, 2, (people, 2)) * np.exp(6.3j * random.random((people, 2)))
@@ -59,6 +63,11 @@ class Crowd:
         )
         self.heights = random.normal(1.7, 0.07, people)
         self.clothes = 1 + random.normal(size=(people, 32)) * (not uniforms)
+        if wardrobe:
+            garments = random.normal(size=(wardrobe, 2, 16))
+            outfits = garments[random.integers(wardrobe, size=(people, 2)), [0, 1]]
+            self.clothes = 1 + outfits.reshape(people, 32) + 0.4 * (self.clothes - 1)
+        self.features = random.normal(size=(people, 93)) * (not uniforms)  # a scorer's
 
     def places(self, time):
         return self.homes + (self.swings * np.exp(1j * self.turns * time)).sum(1)
@@ -107,10 +116,8 @@ def crop_features(shots, truth, rows):
         *(c[firsts] for c in (rows.views, rows.frames, rows.boxes)), strict=True
     ):
         there = truth[(truth.views == view) & (truth.frames == frame)]
-        clothes = shots[view][0].clothes[
-            there.ids[elementwise_iou(there.boxes, box[None]).argmax()] - 1
-        ]
-        own = np.random.default_rng(clothes.view(np.uint64)).normal(size=93)
+        person = there.ids[elementwise_iou(there.boxes, box[None]).argmax()] - 1
+        own = shots[view][0].features[person]
         features.append(own + biases[view] + random.normal(0, 0.5, 93))
     parts, gradients = np.split(np.array(features), [83], axis=1)  # sizes with the real spreads
     return {"ids": ids, "parts": parts, "gradients": gradients}

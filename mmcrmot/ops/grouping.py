@@ -4,6 +4,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+#: How many pairs are scored in one array, to bound memory.
+PAIRS_AT_ONCE = 100_000
+
 
 def relabel(labels: np.ndarray) -> np.ndarray:
     """The same groups, numbered from 0 without gaps."""

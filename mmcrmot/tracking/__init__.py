@@ -8,6 +8,7 @@
     2. `single_view/`: tracklet association in each view, with the appearance model of
        `appearance.py`.
     3. `linker.py`: correlation clustering of tracklets, on the affinities from `cross_view/`.
+- `world.py`: the speeds, noise and lifetimes that it assumes.
 - `mvmhat/`: the published associator, DeepSORT with MvMHAT's cross-view matching.
 - `selection/`: which identities or rows a sentence returns.
 

@@ -8,15 +8,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mmcrmot.ops.grouping import group_ends, group_means, overlapping_pairs, relabel
+from mmcrmot.ops.grouping import (
+    PAIRS_AT_ONCE,
+    group_ends,
+    group_means,
+    overlapping_pairs,
+    relabel,
+    unit,
+)
 from mmcrmot.tracking.detection_table import DetectionTable
 
-_MAX_SAMPLES = 5000
 # Similarities of one person and of strangers usually lie this far apart, with this spread.
 _USUAL_GAP, _USUAL_SPREAD = 0.8, 0.25
-_PRIOR_SAMPLES = 4
+_MIN_QUALITY = 0.4  # of the tracklets that the model learns from
 _SHRINKAGE = 0.005  # of the total variance, added to that of each direction
-_HALF_KNOWN = 0.3  # clear detections
 _COMMON = 0.25  # of the noise of one detection
 
 
@@ -46,17 +51,12 @@ def whitened(detections: DetectionTable, tracks: np.ndarray) -> DetectionTable:
     )
 
 
-def mean_embeddings(labels: np.ndarray, embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A vector for each group, whose length nears 1 as more is seen of the person."""
-    means, totals = group_means(labels, embeddings, weights), np.bincount(labels, weights)
-    lengths = np.sqrt(totals / (totals + _HALF_KNOWN))
-    return (means * (lengths / (np.linalg.norm(means, axis=1) + 1e-6))[:, None]).astype(np.float32)
-
-
-def _compare(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The similarity of mean embeddings, ideally 1 for one person, and its reliability."""
-    reliability = np.vecdot(first, first) * np.vecdot(second, second)
-    return np.vecdot(first, second) / (reliability + 1e-9), reliability
+def mean_embeddings(
+    detections: DetectionTable, labels: np.ndarray, weights: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """A unit vector for each group, to which clear crops count most."""
+    means = group_means(labels, detections.embeddings, weights * detections.quality)
+    return unit(means).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -71,38 +71,33 @@ class AppearanceModel:
         if not len(same):
             return cls()
         near = float(np.median(same))
-        trust = len(different) / (len(different) + _PRIOR_SAMPLES)
-        gap = near - np.median(different) if len(different) else 0
-        gap = max(trust * gap + (1 - trust) * _USUAL_GAP, 0)
+        gap = max(near - float(np.median(different)), 0) if len(different) else _USUAL_GAP
         deviations = np.concatenate([same - near, different - near + gap])
-        variance = (np.square(deviations).sum() + _PRIOR_SAMPLES * _USUAL_SPREAD**2) / (
-            len(deviations) + _PRIOR_SAMPLES
-        )
-        return cls(near - gap / 2, gap / max(variance, _USUAL_SPREAD**2))
+        return cls(near - gap / 2, gap / max(np.square(deviations).mean(), _USUAL_SPREAD**2))
 
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        similarity, reliability = _compare(first, second)
-        return self.slope * reliability * (similarity - self.threshold)
+        return self.slope * (np.vecdot(first, second) - self.threshold)
 
 
 def fit_appearance_model(
-    detections: DetectionTable, tracks: np.ndarray, tracklet_seconds: float
+    detections: DetectionTable, tracks: np.ndarray, seconds: float
 ) -> AppearanceModel:
-    """The model for the mean embeddings of stretches of about `piece_seconds`, within one view."""
+    """The model of one view, for means over so many `seconds`, from stretches of its `tracks`."""
+    if not detections.embeddings.size:
+        return AppearanceModel()
     firsts, _ = group_ends(tracks, detections.times)
-    stretch = ((detections.times - detections.times[firsts][tracks]) / tracklet_seconds).astype(
-        np.int64
-    )
+    ages = detections.times - detections.times[firsts][tracks]
+    stretch = (ages / seconds).astype(np.int64)
     tracklets = relabel(tracks * (stretch.max() + 1) + stretch)
-    embeddings = mean_embeddings(tracklets, detections.embeddings, detections.quality)
+    embeddings = mean_embeddings(detections, tracklets)
     starts, ends = group_ends(tracklets, detections.times)
-    clear = np.bincount(tracklets, detections.quality) / np.bincount(tracklets) > 0.4
+    clear = np.bincount(tracklets, detections.quality) / np.bincount(tracklets) > _MIN_QUALITY
     owners = tracks[starts]
 
     def similarities(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         usable = np.flatnonzero(clear[first] & clear[second])
-        usable = usable[:: len(usable) // _MAX_SAMPLES + 1]
-        return _compare(embeddings[first[usable]], embeddings[second[usable]])[0]
+        usable = usable[:: len(usable) // PAIRS_AT_ONCE + 1]
+        return np.vecdot(embeddings[first[usable]], embeddings[second[usable]])
 
     # Two tracklets apart, since neighbours flatter: they share their light and their background.
     for lag in (2, 1):

@@ -13,7 +13,7 @@ type CropFeaturesOf = Callable[[Tracks], dict[str, np.ndarray]]
 
 
 class Scheduler(ABC):
-    """Decides which frames the detector looks at."""
+    """Decides which frames are sampled for the detector."""
 
     #: Whether no frame is skipped, to be filled in from a later one.
     online: bool = False

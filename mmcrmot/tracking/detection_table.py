@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from mmcrmot.errors import InputError
+from mmcrmot.ops.crop_quality import crop_quality, truncated_sides, visibility
 from mmcrmot.ops.nms import nms
 from mmcrmot.structures import Detections, Observation, Scene, Tracks, View
 from mmcrmot.structures.boxes import box_areas, box_sizes, elementwise_iou, intersection_areas
@@ -17,10 +18,10 @@ from mmcrmot.tracking.single_view.camera_motion import STILL
 
 _EMBEDDING_SIZE = 128
 _NMS_IOU = 0.7
-_NESTED_IOU, _INSIDE = 0.4, 0.9  # the second is a share of the smaller box
-_OCCLUDED_QUALITY = 0.05  # of the embeddings of a wholly covered box
+#: Above this IoU, two boxes that NMS has kept may still be one person's.
+DUPLICATE_IOU = 0.5
+_INSIDE = 0.9  # the share of a box that lies in its duplicate
 _MAX_ZOOM = 50.0
-_EDGE = 0.006  # of the frame's size
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +76,7 @@ class DetectionTable(Table):
     @cached_property
     def quality(self) -> np.ndarray:
         """How far each crop shows its own person, whole."""
-        return (_OCCLUDED_QUALITY + self.visibility**3) * np.where(
-            self.confident & ~self.truncated.any(1), 1, 0.3
-        )
+        return crop_quality(self.visibility, self.truncated, ~self.confident)
 
 
 def checked_seconds(name: str, seconds: float) -> float:
@@ -146,7 +145,7 @@ def table_of_tracks(scene: Scene, tracks: Tracks) -> DetectionTable:
         cameras=np.full((len(tracks), 3), np.nan),
         visibility=np.ones(len(tracks)),
         duplicate=np.zeros(len(tracks), bool),
-        truncated=_truncated_sides(tracks.boxes, frames),
+        truncated=truncated_sides(tracks.boxes, frames),
         embeddings=none,
         cross_view_embeddings=none,
     )
@@ -161,35 +160,28 @@ def _moved(camera: np.ndarray, step: np.ndarray, view: View) -> np.ndarray:
     )
 
 
-def _truncated_sides(boxes: np.ndarray, frame: np.ndarray) -> np.ndarray:
-    return np.hstack([boxes[:, :2] < _EDGE * frame, boxes[:, 2:] > (1 - _EDGE) * frame])
-
-
 def _describe(
     view: View, found: Detections, sample: int, events: np.ndarray, camera: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     boxes = found.boxes.astype(np.float64)
-    overlaps = intersection_areas(boxes[:, None], boxes[None])
-    shared = overlaps * found.confident
-    np.fill_diagonal(shared, 0)
     return (
         *(found.views, found.frames, boxes, found.scores, found.confident, found.uids),
         view.times_of(found.frames),
         np.full(len(found), sample),
         events[found.frames - view.first_frame],
         np.tile(camera, (len(found), 1)),
-        np.clip(1 - shared.sum(1) / np.maximum(box_areas(boxes), 1e-9), 0, 1),
-        _duplicates(boxes, overlaps, found.scores),
-        _truncated_sides(boxes, np.array([view.width, view.height])),
+        visibility(boxes, found.confident),
+        _duplicates(boxes, found.scores),
+        truncated_sides(boxes, np.array([view.width, view.height])),
     )
 
 
-def _duplicates(boxes: np.ndarray, overlaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _duplicates(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
     own, other = boxes[:, None], boxes[None]
-    inside = overlaps > _INSIDE * np.minimum(box_areas(own), box_areas(other))
-    return (inside & (elementwise_iou(own, other) > _NESTED_IOU) & (scores[:, None] < scores)).any(
-        1
-    )
+    inside = intersection_areas(own, other) > _INSIDE * np.minimum(box_areas(own), box_areas(other))
+    return (
+        inside & (elementwise_iou(own, other) > DUPLICATE_IOU) & (scores[:, None] < scores)
+    ).any(1)
 
 
 def _compact(found: Detections, name: str | None) -> np.ndarray:

@@ -19,11 +19,9 @@ from mmcrmot.tracking.cross_view.reidentification import match_galleries
 from mmcrmot.tracking.cross_view.returns import reidentify_returns
 from mmcrmot.tracking.cross_view.track_embeddings import TrackEmbeddings
 from mmcrmot.tracking.detection_table import DetectionTable, checked_seconds, table_of_tracks
-from mmcrmot.tracking.single_view.tracker import TrackletLinks
+from mmcrmot.tracking.single_view.tracker import SAFE_MARGIN, TrackletLinks
 
-_FINAL_MARGIN = 5.0  # LLR
-_LINK_BONUS = 2.0
-_RELATED = 3.0  # LLR, from which two groups of views count as showing the same people
+_LINK_BONUS = 2.0  # LLR; even a link without a margin was the best that its view found
 
 type _Pairs = dict[tuple[int, int], ViewPair]
 type _ViewGroup = tuple[int, ...]  # views that show the same people
@@ -69,7 +67,7 @@ class SceneLinker:
         label. That takes a network, so it is called only if geometry leaves views apart."""
         tracks = links.labels()
         # Other views can overrule a view's less certain steps, so tracks are taken apart there.
-        tracklets = links.labels(_FINAL_MARGIN)
+        tracklets = links.labels(SAFE_MARGIN)
         rows = np.flatnonzero(links.successors >= 0)
         steps = Links(
             rows, links.successors[rows], np.clip(links.margin[rows], 0, None) + _LINK_BONUS
@@ -155,7 +153,7 @@ def _join_groups(
             for a, b in combinations(groups, 2)
         }
         a, b = max(related, key=related.__getitem__)
-        if related[a, b] < _RELATED:
+        if related[a, b] < SAFE_MARGIN:
             break
         _, links = match_galleries(galleries[a], galleries[b])
         identities, affinities = _merge(identities, Links.concat([affinities, links]))

@@ -47,9 +47,9 @@ class SceneAssociator(Associator):
         return associator
 
     def associate(self, scene: Scene, observations: Iterable[Observation]) -> Tracks:
-        detections = collect_detections(scene, observations, *self.embeddings)
-        if detections is None:
+        if (table := collect_detections(scene, observations, *self.embeddings)) is None:
             return Tracks.empty()
+        detections = table
         links = TrackletLinks(np.full(len(detections), -1), np.zeros(len(detections)))
         for _, rows in group_rows(detections.views):
             in_view = self.tracker.track(detections[rows])

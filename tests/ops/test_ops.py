@@ -13,6 +13,7 @@ from mmcrmot.ops.assignment import (
     mutual_best_partners,
 )
 from mmcrmot.ops.clustering import Links, correlation_clustering
+from mmcrmot.ops.crop_quality import crop_quality, truncated_sides, visibility
 from mmcrmot.ops.grouping import mean_per_id, overlapping_pairs
 from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.ops.nms import nms
@@ -91,3 +92,13 @@ def test_a_mean_per_id_leaves_out_missing_scores():
 def test_intervals_that_touch_overlap():
     pairs = overlapping_pairs(*columns((2, 3), (0, 2), (4, 5)))
     assert np.transpose(pairs).tolist() == [[1, 0]]
+
+
+def test_occlusion_and_truncation_lower_a_crops_quality():
+    boxes = np.array([[10, 10, 30, 50], [20, 10, 40, 50], [50, 10, 70, 50], [80, 10, 100, 50]])
+    visible, truncated = visibility(boxes), truncated_sides(boxes, np.array([100, 60]))
+    assert visible.tolist() == [0.5, 0.5, 1, 1]
+    assert visibility(boxes, np.arange(4) != 1).tolist() == [1, 0.5, 1, 1]
+    assert np.argwhere(truncated).tolist() == [[3, 2]]
+    occluded, _, whole, cut_off = crop_quality(visible, truncated)
+    assert 0 < occluded < cut_off < whole

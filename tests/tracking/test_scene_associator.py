@@ -120,6 +120,17 @@ def test_a_newcomer_is_not_taken_for_someone_who_left(people):
     assert len(set(tracks.ids)) == people
 
 
+@pytest.mark.parametrize(("wardrobe", "least"), [(None, 24), (8, 18)])
+def test_passers_by_who_dress_alike_mostly_keep_their_own_ids(wardrobe, least):
+    def hidden(view, person, time):
+        return person // 4 != time // 8 or time % 8 > 4
+
+    options = {"associator": SceneAssociator(tracker=dict(max_gap=2)), "hidden": hidden}
+    crowds = (Crowd(24, seed, reach=3, wardrobe=wardrobe) for seed in range(3))
+    counts = [len(set(track(c, replace(FRONT, seconds=48), **options)[0].ids)) for c in crowds]
+    assert least <= np.mean(counts) <= 24
+
+
 def test_a_short_occlusion_is_bridged():
     tracks, _ = track(Crowd(1, 0), FRONT, hidden=lambda view, person, time: 9 < time < 11)
     assert set(tracks.ids) == {1}

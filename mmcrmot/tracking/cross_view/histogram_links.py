@@ -3,9 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mmcrmot.ops.assignment import (
-    mutual_best_cells,
-)
+from mmcrmot.ops.assignment import mutual_best_cells
 from mmcrmot.ops.clustering import Links
 from mmcrmot.ops.grouping import group_means, unit
 from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
@@ -37,7 +35,7 @@ def link_by_ratio_test(
     a, b, ratios = (column[ratios < _MAX_RATIO] for column in (a, b, ratios))
     if max(weights_a[a].sum(), weights_b[b].sum()) < _MIN_MATCHED_SHARE:
         return Links.empty()
-    return Links(ids_a[a], ids_b[b], -np.log(ratios + 0.01))
+    return Links(ids_a[a], ids_b[b], 1 - ratios)
 
 
 def appearance_agreement(detections: DetectionTable, pair: TrajectoryPair, matches: Links) -> float:

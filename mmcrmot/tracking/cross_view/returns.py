@@ -2,21 +2,14 @@
 
 import numpy as np
 
-from mmcrmot.ops.assignment import (
-    mutual_best_partners,
-)
+from mmcrmot.ops.assignment import mutual_best_partners
 from mmcrmot.ops.clustering import Links
-from mmcrmot.ops.grouping import (
-    group_ends,
-    joined,
-    overlapping_pairs,
-    relabel,
-)
+from mmcrmot.ops.grouping import group_ends, joined, overlapping_pairs, relabel
 from mmcrmot.tracking.appearance import fit_appearance_model, mean_embeddings, whitened
 from mmcrmot.tracking.detection_table import DetectionTable
 
 _RETURN_COST = 1.0  # LLR
-_TRACKLET_SECONDS = 2.0
+_TRACKLET_SECONDS = 2.0  # from which the appearance model learns
 
 
 def reidentify_returns(
@@ -44,12 +37,11 @@ def reidentify_returns(
         for part, rows, appearance in zip(parts, views, models, strict=True):
             labels = identities[rows]
             embeddings = np.zeros((count, part.embeddings.shape[1]), np.float32)
-            embeddings[: labels.max() + 1] = mean_embeddings(labels, part.embeddings, part.quality)
-            known = np.vecdot(embeddings, embeddings)
-            weight = known[a] * known[b]
-            both = np.flatnonzero(weight)
+            embeddings[: labels.max() + 1] = mean_embeddings(part, labels)
+            present = np.bincount(labels, minlength=count) > 0
+            both = present[a] & present[b]
             total[both] += appearance(embeddings[a[both]], embeddings[b[both]])
-            shared += weight
+            shared += both
         # Views of one person agree partly for the same reasons, so they do not add up in full.
         llr = total / np.sqrt(np.maximum(shared, 1))
         # The more people there are to choose from, the likelier that a stranger looks the same.
@@ -59,7 +51,7 @@ def reidentify_returns(
         a, b, llr = a[likely], b[likely], llr[likely]
         if not len(a):
             return identities, affinities
-        # Each identity takes only its best partner in a round, and then looks again.
+        # Each identity takes only its best partner in a round.
         best = mutual_best_partners(a, b, llr)
         groups = joined(count, a[best], b[best])
         identities, affinities = groups[identities], affinities.between(groups)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from mmcrmot.ops.crop_quality import crop_quality, truncated_sides, visibility
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Scene, Tracks
-from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
+from mmcrmot.structures.boxes import box_sizes
 from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.tracking.base import CropPicker
 
@@ -64,20 +65,14 @@ def _best_spread(rows: np.ndarray, quality: np.ndarray, count: int) -> list[int]
 
 
 def _quality(scene: Scene, tracks: Tracks) -> np.ndarray:
-    """How much of a person each row's crop shows, and of nobody else."""
+    """Each row's crop quality, higher for large boxes and for high scores."""
     boxes = tracks.boxes
-    covered = np.zeros(len(tracks))
+    visible = np.ones(len(tracks))
     frames = tracks.frames * len(scene.views) + tracks.views
-    looked_at = np.flatnonzero(np.isin(frames, frames[tracks.sources != NO_SOURCE]))
-    for _, of_frame in group_rows(frames[looked_at]):
-        rows = looked_at[of_frame]
-        shared = intersection_areas(boxes[rows, None], boxes[None, rows])
-        np.fill_diagonal(shared, 0)
-        # Whoever stands lower in the picture is in front; someone behind only adds clutter.
-        in_front = boxes[None, rows, 3] > boxes[rows, None, 3]
-        covered[rows] = (shared * np.where(in_front, 1, 0.4)).sum(1)
-    clear = np.clip(1 - covered / np.maximum(box_areas(boxes), 1), 0.05, 1)
+    sampled = np.flatnonzero(np.isin(frames, frames[tracks.detected]))
+    for _, of_frame in group_rows(frames[sampled]):
+        visible[sampled[of_frame]] = visibility(boxes[sampled[of_frame]])
     limits = np.array([(view.width, view.height) for view in scene.views])[tracks.views]
-    cut_off = ((boxes[:, :2] < 0.005 * limits) | (boxes[:, 2:] > 0.995 * limits)).any(1)
     size = np.sqrt(np.maximum(box_sizes(boxes)[:, 1], 1))
-    return size * clear**3 * np.where(cut_off, 0.4, 1) * np.clip(tracks.scores, 0.1, 1) ** 2
+    certainty = np.clip(tracks.scores, 0.1, 1) ** 2
+    return size * certainty * crop_quality(visible, truncated_sides(boxes, limits))

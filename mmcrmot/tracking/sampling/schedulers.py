@@ -1,4 +1,4 @@
-"""Which frames the detector looks at."""
+"""Frame sampling: which frames the detector is run on."""
 
 import math
 from collections.abc import Sequence

@@ -6,27 +6,22 @@ start a track, and since the two overlap in time, they would pass for two people
 
 import numpy as np
 
-from mmcrmot.ops.assignment import (
-    mutual_best_partners,
-)
+from mmcrmot.ops.assignment import mutual_best_partners
 from mmcrmot.ops.clustering import Links
 from mmcrmot.ops.grouping import group_ends, joined, spans
 from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.tracks import group_rows
-from mmcrmot.tracking.detection_table import DetectionTable
+from mmcrmot.tracking.detection_table import DUPLICATE_IOU, DetectionTable
 from mmcrmot.tracking.single_view.tracker import TrackletLinks
 
-_SAME_PLACE = 0.5  # mean IoU, over the time that both tracks last
-_BOTH_CONFIDENT_SHARE = (
-    0.25  # of that time; real companions get a confident box each far more often
-)
+_BOTH_CONFIDENT_SHARE = 0.25  # of the time that both last; real companions have far more
 
 
 def merge_duplicates(
     detections: DetectionTable, links: TrackletLinks
 ) -> tuple[DetectionTable, TrackletLinks]:
-    """Make one track of each such two. Where both have a box, the surer one stays."""
+    """Make one track of each such two. Where both have a box, the higher score stays."""
     tracks = links.labels()
     duplicates = _duplicates(detections, tracks)
     best = mutual_best_partners(duplicates.first, duplicates.second, duplicates.affinity)
@@ -64,6 +59,6 @@ def _duplicates(detections: DetectionTable, tracks: np.ndarray) -> Links:
     )
     a, b = overlap.first, overlap.second
     frames = np.minimum(ends[a], ends[b]) - np.maximum(starts[a], starts[b]) + 1
-    excess = overlap.affinity / frames - _SAME_PLACE
+    excess = overlap.affinity / frames - DUPLICATE_IOU
     duplicate = (excess > 0) & (both_confident <= _BOTH_CONFIDENT_SHARE * frames)
     return Links(a, b, excess)[duplicate]

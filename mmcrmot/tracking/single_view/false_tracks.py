@@ -6,11 +6,9 @@ from mmcrmot.ops.grouping import group_ends
 from mmcrmot.structures import Scene, View
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.detection_table import DetectionTable, frame_events
+from mmcrmot.tracking.world import LIFETIMES
 
-# Of a track's boxes. Someone who walks into the distance needs only the second, and some seconds.
-_CONFIDENT_SHARE, _LEAST_CONFIDENT_SHARE, _CONFIDENT_SECONDS = 0.5, 0.1, 2.0
-_MIN_SECONDS = 0.5
-_TIME_LAPSE = 1.5  # seconds between sampled frames, past which a person may well be seen only once
+_CONFIDENT_SHARE = 0.5  # of a track's boxes
 _NESTED_SHARE = 0.7  # of an identity's boxes; a real companion steps out more often
 
 
@@ -21,7 +19,8 @@ def in_true_tracks(scene: Scene, detections: DetectionTable, tracks: np.ndarray)
     confident = np.bincount(tracks, detections.confident)
     share = confident / np.bincount(tracks)
     per_sample = seconds / np.maximum(detections.samples[lasts] - detections.samples[firsts], 1)
-    proven = (share >= _LEAST_CONFIDENT_SHARE) & (confident * per_sample >= _CONFIDENT_SECONDS)
+    # Someone who walks into the distance has mostly low scores.
+    proven = confident * per_sample >= LIFETIMES.proof
     return (_lasting(scene, detections, firsts, lasts) & ((share >= _CONFIDENT_SHARE) | proven))[
         tracks
     ]
@@ -41,7 +40,7 @@ def _lasting(
 ) -> np.ndarray:
     """For each group, given its first and last row, whether it is seen for long enough."""
     lengths = np.array([view.times[-1] - view.times[0] for view in scene.views])
-    needed = np.minimum(_MIN_SECONDS, lengths[detections.views[firsts]] / 2)
+    needed = np.minimum(LIFETIMES.flicker, lengths[detections.views[firsts]] / 2)
     spacing = np.empty(len(lasts))
     for number, own in group_rows(detections.views[lasts]):
         view, rows = scene.views[number], lasts[own]
@@ -49,7 +48,9 @@ def _lasting(
         spacing[own] = np.maximum(
             recorded / np.maximum(detections.samples[rows], 1), float(1 / view.frame_rate)
         )
-    return (spacing > _TIME_LAPSE) | (detections.times[lasts] - detections.times[firsts] >= needed)
+    return (spacing > LIFETIMES.time_lapse) | (
+        detections.times[lasts] - detections.times[firsts] >= needed
+    )
 
 
 def _recorded_seconds(view: View) -> np.ndarray:

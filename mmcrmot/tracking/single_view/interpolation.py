@@ -6,9 +6,7 @@ from mmcrmot.ops.interpolation import interpolate
 from mmcrmot.structures import Scene, Tracks, View
 from mmcrmot.structures.tracks import NO_SOURCE, group_rows
 from mmcrmot.tracking.detection_table import DetectionTable
-
-_PLACE_SECONDS, _SIZE_SECONDS = 0.3, 0.8  # of smoothing
-_MAX_GAP_AT_EDGE = 0.8  # seconds
+from mmcrmot.tracking.world import LIFETIMES, MOTION
 
 
 def interpolate_tracks(
@@ -22,7 +20,7 @@ def interpolate_tracks(
         gaps, skipped = np.diff(own.times), np.diff(own.samples) > 1
         at_edge = own.at_side
         # Someone last seen at the edge of the picture was outside it, not hidden.
-        left = (at_edge[:-1] | at_edge[1:]) & (gaps > _MAX_GAP_AT_EDGE)
+        left = (at_edge[:-1] | at_edge[1:]) & (gaps > LIFETIMES.away)
         paused = np.diff(own.events) > 0
         breaks = np.flatnonzero(paused | skipped & (left | (gaps > max_gap))) + 1
         for stretch in np.split(np.arange(len(rows)), breaks):
@@ -44,30 +42,21 @@ def _interpolate(view: View, detections: DetectionTable, identity: int) -> Track
 
 def _smooth(detections: DetectionTable) -> np.ndarray:
     boxes = detections.stabilised_boxes
-    weights = np.where(detections.confident, 1, 0.3) * (0.2 + detections.visibility)
-    middles = _local_line(
-        detections.times, (boxes[:, 0] + boxes[:, 2]) / 2, weights, _PLACE_SECONDS
-    )
-    widths = _local_line(detections.times, boxes[:, 2] - boxes[:, 0], weights, _SIZE_SECONDS)
-    tops = _local_line(detections.times, boxes[:, 1], weights, _PLACE_SECONDS)
-    heights = _local_line(detections.times, boxes[:, 3] - boxes[:, 1], weights, _SIZE_SECONDS)
-    pixel = np.nan_to_num(detections.cameras[:, 0], nan=1)
-    widths, heights = np.maximum(widths, pixel), np.maximum(heights, pixel)
-    smooth = np.column_stack([middles - widths / 2, tops, middles + widths / 2, tops + heights])
-    return detections.boxes + (smooth - boxes) / pixel[:, None]
+    zoom = np.nan_to_num(detections.cameras[:, :1], nan=1)
+    smooth = detections.boxes + (_loess(detections.times, boxes) - boxes) / zoom
+    smooth[:, 2:] = np.maximum(smooth[:, 2:], smooth[:, :2] + 1)
+    return smooth
 
 
-def _local_line(
-    times: np.ndarray, values: np.ndarray, weights: np.ndarray, seconds: float
-) -> np.ndarray:
-    """Each value from a straight line through its neighbours, so that steady motion is kept."""
-    reach = int((times.searchsorted(times + 2.5 * seconds) - np.arange(len(times))).max())
+def _loess(times: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each of (N, D) values from a line through its neighbours, so that steady motion is kept."""
+    reach = int((times.searchsorted(times + MOTION.straight) - np.arange(len(times))).max())
     near = np.arange(len(times))[:, None] + np.arange(-reach, reach + 1)
     inside, near = (near >= 0) & (near < len(times)), np.clip(near, 0, len(times) - 1)
     lag = times[near] - times[:, None]
-    share = inside * weights[near] * np.exp(-0.5 * (lag / seconds) ** 2)
+    share = inside * np.maximum(1 - np.abs(lag / MOTION.straight) ** 3, 0) ** 3  # tricube
     share /= share.sum(1, keepdims=True)
-    mean_lag, mean = (share * lag).sum(1), (share * values[near]).sum(1)
-    lag -= mean_lag[:, None]
-    slope = (share * lag * values[near]).sum(1) / ((share * lag**2).sum(1) + 1e-9)
-    return mean - slope * mean_lag
+    mean_lag = np.vecdot(share, lag)[:, None]
+    lag -= mean_lag
+    share *= 1 - mean_lag * lag / (np.vecdot(share, lag**2)[:, None] + 1e-9)
+    return np.einsum("nk,nkd->nd", share, values[near])

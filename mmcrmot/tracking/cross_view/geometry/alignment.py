@@ -6,18 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from mmcrmot.ops.assignment import (
-    mutual_best,
-)
+from mmcrmot.ops.assignment import mutual_best
 from mmcrmot.ops.clustering import Links
 from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
 from mmcrmot.tracking.cross_view.geometry.registration import match_llr
-from mmcrmot.tracking.cross_view.geometry.trajectories import TIME_STEP
+from mmcrmot.tracking.cross_view.geometry.trajectories import WINDOW
+from mmcrmot.tracking.world import TIME_STEP
 
-_STRIDE = 2  # instants between affinities
-_MATCH_INSTANTS = 100  # for which a match has to hold
 _POOR_SHARE = 0.4
-_MIN_MATCH_LLR = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +48,7 @@ class Alignment:
         count = max(first.tracks.max(initial=0), second.tracks.max(initial=0)) + 1
         parts = []
         for start, a, b, llr in self._llrs():
-            period = start // _MATCH_INSTANTS * count
+            period = start // WINDOW * count
             news = llr * np.maximum(first.novelty[a], second.novelty[b])
             parts.append(Links(period + first.tracks[a], period + second.tracks[b], news).summed())
         links = Links.concat(parts).summed()
@@ -62,10 +58,9 @@ class Alignment:
 
     @property
     def firm_matches(self) -> Links:
-        """Of the `matches`, each track's best, unless that is a faint one."""
-        first, second, llr = self.matches.first, self.matches.second, self.matches.affinity
-        firm = mutual_best(first, second, llr - _MIN_MATCH_LLR)
-        return Links(first[firm], second[firm], llr[firm])
+        """Of the `matches`, each track's best."""
+        matches = self.matches
+        return matches[mutual_best(matches.first, matches.second, matches.affinity)]
 
     def unexplained(self) -> np.ndarray:
         """A mask of the instants in whose window the poses pair far fewer people than elsewhere."""
@@ -90,7 +85,7 @@ class Alignment:
         first, second = self.pair.first, self.pair.second
         for window in self.windows:
             start, stop = window.instants.start, window.instants.stop
-            instants = start + _STRIDE * np.flatnonzero(self.pair.capacity[start:stop:_STRIDE])
+            instants = start + np.flatnonzero(self.pair.capacity[start:stop])
             if not len(instants):
                 continue
             a, b = first.everyone(instants), second.everyone(instants)
@@ -98,4 +93,4 @@ class Alignment:
             here["lag"] = there["lag"] = (instants[:, None] - (start + stop) // 2) * TIME_STEP
             llr = match_llr(window.poses, here[:, :, None], there[:, None], self.pair.area)
             at, i, j = np.nonzero((a >= 0)[:, :, None] & (b >= 0)[:, None])
-            yield start, a[at, i], b[at, j], llr[at, i, j] * (window.trust * _STRIDE * TIME_STEP)
+            yield start, a[at, i], b[at, j], llr[at, i, j] * (window.trust * TIME_STEP)

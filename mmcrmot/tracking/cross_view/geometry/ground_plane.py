@@ -4,10 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_HEIGHT_SPREAD = 0.07  # of a box's log height, among people at one distance
-_MAX_PLANE_TRUST = 0.8
-_USUAL_SLOPES, _SLOPE_SPREADS = np.array([0, 0.5, 0]), np.array([0.03, 0.5, 100])
-_INDEPENDENT_BOXES = 50
+from mmcrmot.tracking.world import CAMERAS, NOISE
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,23 +28,24 @@ class GroundPlane:
     def fit(cls, boxes: np.ndarray, width: int, height: int) -> GroundPlane:
         """From (N, 4) boxes of whole people."""
         frame = np.array([width, height])
+        # The prior is an upright camera at head height, whose horizon may be anywhere.
+        slopes = prior = np.array([1.0, 0.0])
         if not len(boxes):
-            return cls(frame, np.array([0.0, 1.0, 0.0]), 0.0)
+            return cls(frame, np.append(0, slopes), 0.0)
         rays, heights = _measure(boxes, frame)
-        design, precision = rays / heights[:, None], np.diag(_SLOPE_SPREADS**-2)
-        residuals = np.zeros(len(boxes))
+        design, precision = rays[:, 1:] / heights[:, None], np.diag([CAMERAS.slope**-2, 0])
+        squares = np.zeros(len(boxes))
         for _ in range(5):
-            weights = _INDEPENDENT_BOXES / len(boxes) / (_HEIGHT_SPREAD**2 + residuals**2)
+            weights = 1 / (NOISE.stature**2 + squares)
             slopes = np.linalg.solve(
-                design.T * weights @ design + precision,
-                weights @ design + precision @ _USUAL_SLOPES,
+                design.T * weights @ design + precision, weights @ design + precision @ prior
             )
-            residuals = design @ slopes - 1
-        spread = 1.5 * np.median(np.abs(residuals))
-        return cls(frame, slopes, min((_HEIGHT_SPREAD / (spread + 1e-6)) ** 2, _MAX_PLANE_TRUST))
+            squares = (design @ slopes - 1) ** 2
+        trust = NOISE.stature**2 / (NOISE.stature**2 + np.median(squares))
+        return cls(frame, np.append(0, slopes), trust)
 
-    def locate(self, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each box's feet in the picture, (N, 2), and on the ground, (N,) complex.
+    def locate(self, boxes: np.ndarray) -> np.ndarray:
+        """Each box's feet on the ground, (N,) complex.
 
         The real axis points to the camera's right and the imaginary one away from it. The unit is
         a body height.
@@ -59,7 +57,7 @@ class GroundPlane:
         down = self.slopes / np.linalg.norm(self.slopes)
         ahead = np.cross((1, 0, 0), down)
         ahead /= np.linalg.norm(ahead)
-        return rays[:, :2], points @ np.cross(down, ahead) + 1j * (points @ ahead)
+        return points @ np.cross(down, ahead) + 1j * (points @ ahead)
 
 
 def _measure(boxes: np.ndarray, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

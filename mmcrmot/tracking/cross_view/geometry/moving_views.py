@@ -4,17 +4,19 @@ from collections import defaultdict
 
 import numpy as np
 
-from mmcrmot.ops.assignment import (
-    mutual_best_cells,
-)
+from mmcrmot.ops.assignment import mutual_best_cells
 from mmcrmot.tracking.cross_view.geometry.alignment import Alignment, Window
-from mmcrmot.tracking.cross_view.geometry.ransac import PoseScorer, TrajectoryPair, best_of
+from mmcrmot.tracking.cross_view.geometry.ransac import (
+    HYPOTHESES,
+    PoseScorer,
+    TrajectoryPair,
+    best_of,
+)
 from mmcrmot.tracking.cross_view.geometry.registration import MOVING
+from mmcrmot.tracking.cross_view.geometry.trajectories import STRIDE, path_offsets
 
-_WINDOW = 20  # instants
-_OFFSETS = np.array([-8, -3, 2, 7])
-_HYPOTHESES, _SHORTLIST = 200, 8
-_PRIOR_WEIGHT, _MAX_PRIOR = 0.3, 3.0  # how much of the other windows' LLR counts in one
+_WINDOW = STRIDE * len(path_offsets())  # a pose holds for the instants that it is fitted on
+_MAX_PRIOR = 3.0  # how much of the other windows' LLR counts in one
 _FREE_MATCHES = 1.5  # so many people fit any window's poses
 _SWEEPS = 3
 
@@ -29,7 +31,7 @@ def align_moving(pair: TrajectoryPair, identities: np.ndarray | None = None) -> 
     contributed: dict[int, np.ndarray] = {}
     for sweep in range(_SWEEPS):
         for middle in middles[:: -1 if sweep % 2 else 1]:
-            scorer = PoseScorer(pair, np.array([middle]), _OFFSETS)
+            scorer = PoseScorer(pair, np.array([middle]))
             a, b = scorer.entries
             pairs = [
                 (x, y)
@@ -37,9 +39,7 @@ def align_moving(pair: TrajectoryPair, identities: np.ndarray | None = None) -> 
                 for y in pair.second.tracks[b[0]].tolist()
             ]
             others = np.array([totals[each] for each in pairs]) - contributed.get(middle, 0)
-            priors = np.clip(_PRIOR_WEIGHT * others, -_MAX_PRIOR, _MAX_PRIOR).reshape(
-                1, a.size, b.size
-            )
+            priors = np.clip(others, -_MAX_PRIOR, _MAX_PRIOR).reshape(1, a.size, b.size)
             starts = [scorer.fit(mutual_best_cells(others.reshape(priors.shape)), MOVING)]
             if identities is not None:
                 same = scorer.same(identities)
@@ -48,16 +48,14 @@ def align_moving(pair: TrajectoryPair, identities: np.ndarray | None = None) -> 
             near = (middle - _WINDOW, middle, middle + _WINDOW)
             starts += [windows[other].poses[None] for other in near if other in windows]
             if sweep == 0:
-                hypotheses = pair.hypotheses(np.full(_HYPOTHESES, middle), _OFFSETS, MOVING, random)
-                starts.append(best_of(hypotheses, scorer.scores(hypotheses, 1.5), _SHORTLIST))
+                instants = np.full(HYPOTHESES, middle)
+                starts.append(scorer.shortlist(pair.hypotheses(instants, MOVING, random)))
             poses = scorer.refine(np.concatenate(starts), priors)
             poses = best_of(poses, scorer.scores(poses, priors=priors), 1)
             llrs = scorer.llrs(poses)
             trust = max(1 - _FREE_MATCHES / max(mutual_best_cells(llrs).sum(), 1), 0)
-            instants = range(middle - _WINDOW // 2, middle + _WINDOW // 2)
-            windows[middle], contributed[middle] = (
-                Window(instants, poses[0], trust),
-                trust * llrs.ravel(),
-            )
+            span = range(middle - _WINDOW // 2, middle + _WINDOW // 2)
+            windows[middle] = Window(span, poses[0], trust)
+            contributed[middle] = trust * llrs.ravel()
             totals.update(zip(pairs, (others + contributed[middle]).tolist(), strict=True))
     return Alignment(pair, list(windows.values()))

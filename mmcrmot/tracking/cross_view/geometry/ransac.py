@@ -5,20 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from mmcrmot.ops.assignment import (
-    mutual_best_cells,
-)
+from mmcrmot.ops.assignment import mutual_best_cells
+from mmcrmot.ops.grouping import PAIRS_AT_ONCE
 from mmcrmot.tracking.cross_view.geometry.registration import (
     gauss_newton_step,
     match_llr,
     prior_cost,
     procrustes,
 )
-from mmcrmot.tracking.cross_view.geometry.trajectories import TIME_STEP, GroundTrajectories
+from mmcrmot.tracking.cross_view.geometry.trajectories import (
+    STRIDE,
+    GroundTrajectories,
+    path_offsets,
+)
+from mmcrmot.tracking.world import TIME_STEP
 
 _MAX_PEOPLE = 16  # of the first view at an instant: enough to judge a pose, however large the crowd
-_PAIRS_AT_ONCE = 100_000
-_ANNEALING = 2.5, 2.0, 1.5, 1.2, 1.0  # of the expected errors, as a guess is refined
+HYPOTHESES, _SHORTLIST = 200, 12
+_LOOSE, _ROUNDS = 2.0, 5  # the expected errors are scaled by the first, and less in each round
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,7 @@ class TrajectoryPair:
         return np.unique(totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1]))
 
     def hypotheses(
-        self, instants: np.ndarray, offsets: np.ndarray, size: int, random: np.random.Generator
+        self, instants: np.ndarray, size: int, random: np.random.Generator
     ) -> np.ndarray:
         """For each instant, poses that suit the paths of one or two random pairs of people."""
         # One walk fixes the poses alone, and is far likelier to be guessed than two.
@@ -52,15 +56,15 @@ class TrajectoryPair:
         for view in (self.first, self.second):
             slots = random.integers(view.counts[instants, None], size=(len(instants), 2))
             slots = np.where(single, slots[:, :1], slots)
-            paths.append(view.paths(view.entries(instants[:, None], slots), offsets))
+            paths.append(view.paths(view.entries(instants[:, None], slots), path_offsets()))
         (first, in_first), (second, in_second) = paths
-        return _fit(first, second, (in_first & in_second) * 0.5, size)
+        return _fit(first, second, in_first & in_second, size)
 
 
 def _fit(first: np.ndarray, second: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     first, second, weights = (x.reshape(len(x), -1) for x in (first, second, weights))
     poses = procrustes(first, second, weights, size)
-    for noise in (2.0, 1.0):
+    for noise in (_LOOSE, 1.0):
         poses = gauss_newton_step(poses, first, second, weights, noise)
     return poses
 
@@ -72,12 +76,13 @@ class PoseScorer:
         entries: (W, A) and (W, B), the people of each view at those instants.
     """
 
-    def __init__(self, pair: TrajectoryPair, instants: np.ndarray, offsets: np.ndarray) -> None:
+    def __init__(self, pair: TrajectoryPair, instants: np.ndarray) -> None:
+        offsets = path_offsets()
         first = pair.first.everyone(instants)[:, :_MAX_PEOPLE]
         self.entries = first, pair.second.everyone(instants)
         self._first, in_first = pair.first.paths(self.entries[0], offsets)
         self._second, in_second = pair.second.paths(self.entries[1], offsets)
-        seconds = np.float32((offsets[1] - offsets[0]) * TIME_STEP)
+        seconds = np.float32(STRIDE * TIME_STEP)
         self._weights = (in_first[:, :, None] & in_second[:, None]) * seconds
         self._pair = pair
 
@@ -94,7 +99,7 @@ class PoseScorer:
         """(H, W, A, B) LLR that two paths are one person's, for each of H poses."""
         first, second = self._first[:, :, None], self._second[:, None]
         batches = np.array_split(
-            poses, min(len(poses) * self._weights.size // _PAIRS_AT_ONCE + 1, len(poses))
+            poses, min(len(poses) * self._weights.size // PAIRS_AT_ONCE + 1, len(poses))
         )
         llr = (
             match_llr(batch[:, None, None, None, None], first, second, self._pair.area, noise)
@@ -109,9 +114,13 @@ class PoseScorer:
         llrs = self.llrs(poses, noise) + priors
         return (llrs * mutual_best_cells(llrs)).sum((1, 2, 3)) - prior_cost(poses)
 
+    def shortlist(self, hypotheses: np.ndarray) -> np.ndarray:
+        """The few that are worth refining."""
+        return best_of(hypotheses, self.scores(hypotheses, _LOOSE), _SHORTLIST)
+
     def refine(self, poses: np.ndarray, priors: np.ndarray | float = 0.0) -> np.ndarray:
         """Alternate between matching the people and fitting the poses."""
-        for noise in _ANNEALING:
+        for noise in np.geomspace(_LOOSE, 1, _ROUNDS).tolist():
             matches = mutual_best_cells(self.llrs(poses, noise) + priors)
             poses = gauss_newton_step(poses, *self._matching_points(matches), noise)
         return poses

@@ -12,18 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-#: A point of a plane. `edge` grows toward the sides of the picture, where lenses distort;
-#: `depth_error` is relative to its distance; `lag` is in seconds from the time of the pose.
-POINT = np.dtype([("place", "c8"), ("edge", "f4"), ("depth_error", "f4"), ("lag", "f4")])
+from mmcrmot.tracking.world import CAMERAS, NOISE
 
-# How far from zero each number of a pose is likely to be: x, y, angle, log scale, log stretch of
-# depth, log scale at the edge, and for a camera that moves, x, y and angle per second.
-_PRIOR_STDS = np.array([1e2, 1e2, 1e2, 0.09, 0.3, 0.12, 0.3, 0.3, 0.08], np.float32)
-_STEPS = np.array([1e2, 1e2, 0.3, 1, 0.3, 1, 1, 1, 1])  # within which the slopes hold
-FIXED, MOVING = 6, 9  # K
-_SIDEWAYS_ERROR = 0.1  # body heights
-_DEGREES_OF_FREEDOM = 4  # Student's degrees of freedom
-_MIN_LLR = -3.0
+#: A point of a plane. `depth_error` is relative to its distance; `lag` is in seconds from the time
+#: of the pose.
+POINT = np.dtype([("place", "c8"), ("depth_error", "f4"), ("lag", "f4")])
+
+# The prior of each number of a pose: x, y, angle, log scale and log stretch of depth, and for a
+# camera that moves, x, y and angle per second.
+_FIXED_STDS = np.inf, np.inf, np.inf, CAMERAS.scale, CAMERAS.depth
+_PRIOR_STDS = np.array([*_FIXED_STDS, CAMERAS.speed, CAMERAS.speed, CAMERAS.turn], np.float32)
+FIXED, MOVING = len(_FIXED_STDS), len(_PRIOR_STDS)  # K
 
 
 class _Placed(NamedTuple):
@@ -35,23 +34,23 @@ class _Placed(NamedTuple):
 
 
 def _place(pose: np.ndarray, points: np.ndarray) -> _Placed:
-    x, y, angle, scale, stretch, lens, *rates = np.moveaxis(pose, -1, 0)
+    x, y, angle, scale, stretch, *rates = np.moveaxis(pose, -1, 0)
     if rates:
         x, y, angle = (
             v + rate * points["lag"] for v, rate in zip((x, y, angle), rates, strict=True)
         )
     own = points["place"]
-    size = np.exp(scale + lens * points["edge"])
+    size = np.exp(scale)
     cameras, headings = x + 1j * y, np.cos(angle) + 1j * np.sin(angle)
     rays = (own.real + 1j * (own.imag * np.exp(stretch))) * (size * headings)
     c = (points["depth_error"] * rays) ** 2 / 2
-    return _Placed(cameras + rays, cameras, headings, np.abs(c) + (_SIDEWAYS_ERROR * size) ** 2, c)
+    return _Placed(cameras + rays, cameras, headings, np.abs(c) + (NOISE.ground * size) ** 2, c)
 
 
 def match_llr(
     poses: np.ndarray, first: np.ndarray, second: np.ndarray, area: float, noise: float = 1.0
 ) -> np.ndarray:
-    """The LLR that two points are one person, and not strangers spread over `area`.
+    """The LLR that two points are one person, and not strangers spread over 2 pi `area`.
 
     The leading axes of `poses` and the points broadcast. `noise` scales the expected errors.
     """
@@ -62,13 +61,10 @@ def match_llr(
         np.maximum((residual.conj() * (m * residual - c * residual.conj())).real, 0) / determinant
     )
     # The strangers' ground shrinks with the planes, or else small planes would win.
-    ground = poses[..., 3].sum(-1) + poses[..., 4].mean(-1) + float(np.log(area / noise**2 / 6.28))
-    llr = (
-        ground
-        - np.log(determinant) / 2
-        - (_DEGREES_OF_FREEDOM / 2 + 1) * np.log1p(squares / _DEGREES_OF_FREEDOM / noise**2)
-    )
-    return np.maximum(llr, _MIN_LLR)
+    ground = poses[..., 3].sum(-1) + poses[..., 4].mean(-1) + float(np.log(area / noise**2))
+    freedom = NOISE.degrees_of_freedom
+    llr = ground - np.log(determinant) / 2
+    return llr - (freedom / 2 + 1) * np.log1p(squares / freedom / noise**2)
 
 
 def prior_cost(poses: np.ndarray) -> np.ndarray:
@@ -105,18 +101,17 @@ def gauss_newton_step(
         *(-s for s in _jacobian(b, second, likeliest)[:size]),
     ]
     columns = np.stack(np.broadcast_arrays(*slopes, residual), axis=1)
-    weights = weights / (noise**2 + np.abs((residual.conj() * pull).real) / _DEGREES_OF_FREEDOM)
+    squares = np.abs((residual.conj() * pull).real)
+    weights = weights / (noise**2 + squares / NOISE.degrees_of_freedom)
     gain = (np.sqrt(weights / (2 * (m + root))) / root).astype(np.float32)
     white = (gain * (m + root))[:, None] * columns - (gain * c)[:, None] * columns.conj()
     flat = white.view(np.float32).astype(np.float64)
     products = flat[:, :-1] @ flat.mT
     precision = np.tile(_PRIOR_STDS[:size], 2) ** -2
-    damping = np.tile(_STEPS[:size], 2) ** -2
-    damping[:3] = 1e9  # the first view stays put
-    step = np.linalg.solve(
-        products[..., :-1] + np.diag(precision + damping),
-        products[..., -1:] + (precision * poses.reshape(len(poses), -1))[..., None],
-    )
+    normal = products[..., :-1] + np.diag(precision + 1e-6)
+    gradient = products[..., -1:] + (precision * poses.reshape(len(poses), -1))[..., None]
+    step = np.zeros_like(gradient)
+    step[:, 3:] = np.linalg.solve(normal[:, 3:, 3:], gradient[:, 3:])  # the first view stays put
     limits = 4 * _PRIOR_STDS[:size]
     return np.clip(poses - step.reshape(poses.shape).astype(np.float32), -limits, limits)
 
@@ -125,5 +120,5 @@ def _jacobian(placed: _Placed, points: np.ndarray, places: np.ndarray) -> list[n
     """How `places` move with each number of the pose."""
     rays, ahead = places - placed.cameras, 1j * placed.headings
     rigid = [np.ones_like(rays), np.full_like(rays, 1j), 1j * rays]
-    corrections = [rays, (rays * ahead.conj()).real * ahead, points["edge"] * rays]
+    corrections = [rays, (rays * ahead.conj()).real * ahead]
     return [*rigid, *corrections, *(s * points["lag"] for s in rigid)]

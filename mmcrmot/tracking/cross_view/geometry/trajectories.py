@@ -12,13 +12,18 @@ from mmcrmot.tracking.cross_view.geometry.ground_plane import GroundPlane
 from mmcrmot.tracking.cross_view.geometry.registration import POINT
 from mmcrmot.tracking.detection_table import DetectionTable
 from mmcrmot.tracking.single_view.camera_motion import STILL
+from mmcrmot.tracking.world import LIFETIMES, MOTION, NOISE, TIME_STEP
 
-TIME_STEP = 0.1  # seconds between instants
-_REACH = 0.3  # seconds; further from a detection, a track's place is a guess
-_DEPTH_ERROR, _TRUNCATED_DEPTH_ERROR = 0.04, 0.25  # relative; of a whole box, and of one cut off
-_STRIDE, _STRIDE_OFFSETS = 0.8, np.array([-6, 6])  # body heights walked between those instants
+#: Instants between the points of a path, over which it is about straight.
+STRIDE = round(MOTION.straight / TIME_STEP)
+#: Instants for which a match has to hold.
+WINDOW = 50
 _MIN_SPREAD = 1.0  # body heights
-_QUIET_MARGIN = 5.0  # seconds; both sides together fill a window of affinities
+
+
+def path_offsets(strides: int = 1) -> np.ndarray:
+    """The instants of a path, from so many strides before its middle to as many after."""
+    return STRIDE * np.arange(-strides, strides + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,7 @@ class GroundTrajectories:
         points: as `registration.POINT`.
         rows: the nearest detection.
         length: the number of instants on the scene's clock.
-        area: about how much ground the people cover, in square body heights.
+        area: about how much ground the people cover, in square body heights, over 2 pi.
         still: whether the camera is known not to move.
     """
 
@@ -48,10 +53,10 @@ class GroundTrajectories:
 
     @cached_property
     def novelty(self) -> np.ndarray:
-        """For each entry, from 1 for a person who walks down to 0.1 for one who stands."""
-        points, real = self.paths(np.arange(len(self.rows)), _STRIDE_OFFSETS)
+        """For each entry, from 1 for a person who walks down to 0 for one who stands."""
+        points, real = self.paths(np.arange(len(self.rows)), np.array([-STRIDE, STRIDE]))
         before, after = np.where(real, points["place"], self.points["place"][:, None]).T
-        return np.clip(np.abs(after - before) / _STRIDE, 0.1, 1)
+        return np.minimum(np.abs(after - before) / (2 * MOTION.straight * max(MOTION.speed)), 1)
 
     @cached_property
     def _by_instant(self) -> tuple[np.ndarray, np.ndarray]:
@@ -104,7 +109,7 @@ class GroundTrajectories:
 
 def scene_clock(scene: Scene, detections: DetectionTable, max_offset: float) -> np.ndarray:
     """The time of each instant. Long stretches in which no view sees anybody are cut short."""
-    margin = _QUIET_MARGIN + max_offset
+    margin = WINDOW * TIME_STEP / 2 + max_offset
     times = np.unique(detections.times)
     quiet = np.diff(times) > 2 * margin + TIME_STEP
     starts = np.maximum(times[np.append(True, quiet)] - margin, scene.start_time - TIME_STEP)
@@ -120,11 +125,11 @@ def ground_trajectories(
     for _, members in group_rows(tracks[in_view]):
         rows = in_view[members]
         times = detections.times[rows]
-        instants = np.arange(
-            *clock.searchsorted([times[0] - TIME_STEP / 2, times[-1] + 0.51 * TIME_STEP])
-        )
+        start, stop = clock.searchsorted(times[[0, -1]] - TIME_STEP / 2)
+        instants = np.arange(start, stop + 1)
         nearest = np.rint(np.interp(clock[instants], times, np.arange(len(rows)))).astype(int)
-        close = np.abs(times[nearest] - clock[instants]) <= _REACH
+        # Further from a detection, a track's place is a guess.
+        close = np.abs(times[nearest] - clock[instants]) <= LIFETIMES.flicker
         sides = interpolate(clock[instants[close]], times, detections.boxes[rows])
         found.append((instants[close], rows[nearest[close]], sides))
     instants, rows, boxes = map(np.concatenate, zip(*found, strict=True))
@@ -132,12 +137,11 @@ def ground_trajectories(
     # A box that the frame cuts off shows in which direction its person is, but hardly how far.
     truncated = detections.truncated[rows, 1] | detections.truncated[rows, 3]
     plane = GroundPlane.fit(boxes[~truncated], scene.views[view].width, scene.views[view].height)
-    feet, places = plane.locate(boxes)
-    edges = 2 * feet[:, 0] ** 2
+    places = plane.locate(boxes)
     points = np.zeros(len(rows), POINT)
-    points["place"], points["edge"] = places, edges - edges.mean()
-    points["depth_error"] = np.where(truncated, _TRUNCATED_DEPTH_ERROR, _DEPTH_ERROR)
+    points["place"] = places
+    points["depth_error"] = np.where(truncated, NOISE.truncated_depth, NOISE.box)
     spreads = np.subtract(*np.percentile([places.real, places.imag], [84, 16], axis=1)) / 2
-    area = 4 * np.pi * np.hypot(spreads, _MIN_SPREAD).prod()
+    area = 2 * np.hypot(spreads, _MIN_SPREAD).prod()
     still = bool((detections.cameras[in_view] == STILL).all())
     return GroundTrajectories(points, rows, tracks[rows], instants, len(clock), float(area), still)

@@ -11,21 +11,18 @@ from mmcrmot.tracking.cross_view.geometry.alignment import Alignment
 from mmcrmot.tracking.cross_view.geometry.fixed_views import align_fixed
 from mmcrmot.tracking.cross_view.geometry.moving_views import align_moving
 from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
-from mmcrmot.tracking.cross_view.geometry.trajectories import TIME_STEP, GroundTrajectories
+from mmcrmot.tracking.cross_view.geometry.trajectories import GroundTrajectories
 from mmcrmot.tracking.cross_view.histogram_links import appearance_agreement
 from mmcrmot.tracking.cross_view.track_embeddings import TrackEmbeddings
 from mmcrmot.tracking.detection_table import DetectionTable
+from mmcrmot.tracking.world import TIME_STEP
 
 # Z-scores are roughly in standard deviations; unrelated views have a spread of about 1.2.
 _MIN_Z_SCORE, _DECISIVE_Z_SCORE = 3.0, 20.0
 _LONE_COST = 1.5  # one walk resembles another far more often than a crowd resembles another
 _APPEARANCE_WEIGHT = 3.0
 _MIN_NULL_VARIANCE = 15.0  # LLR; with few people, the null hypotheses say little
-_USUAL_RATE, _BEST_RATE = (
-    2.0,
-    3.5,
-)  # LLR a second, for each person whom both views could see
-_REFITS = 3
+_USUAL_RATE, _BEST_RATE = (2.0, 3.5)  # LLR a second, for each person whom both views could see
 
 
 class ViewPair:
@@ -35,7 +32,7 @@ class ViewPair:
     both, so that no true one exists.
 
     A fixed camera may be turned or knocked, so the times that a fixed pose does not explain are
-    tried as a pair of their own, up to `refits` times over.
+    tried as a pair of their own.
     """
 
     def __init__(
@@ -44,14 +41,12 @@ class ViewPair:
         first: GroundTrajectories,
         second: GroundTrajectories,
         max_offset: float,
-        refits: int = _REFITS,
     ) -> None:
         self._detections = detections
         self._pair = TrajectoryPair(first, second)
         self._max_offset = max_offset
         self.alignment: Alignment | None = None
         self._z_score = -np.inf
-        self._refits = refits
         self._rest: ViewPair | None = None
         self._embeddings: TrackEmbeddings | None = None
 
@@ -70,7 +65,7 @@ class ViewPair:
             pair = self.alignment.pair if self.alignment else self._pair
             moving = align_moving(pair, identities)
             self._consider(moving, self._z_score_over(moving, self._moving_null))
-        if self.alignment is fixed and self._refits:
+        if self.alignment is fixed:
             self._refit(fixed, identities)
 
     def affinities(self, labels: np.ndarray) -> Links:
@@ -81,7 +76,7 @@ class ViewPair:
     def _refit(self, fixed: Alignment, identities: np.ndarray | None) -> None:
         poor = fixed.unexplained()
         first, second = fixed.pair.first.during(poor), fixed.pair.second.during(poor)
-        rest = ViewPair(self._detections, first, second, 0, self._refits - 1)
+        rest = ViewPair(self._detections, first, second, 0)
         rest.align(identities, self._embeddings)
         if rest.alignment:
             windows = [window for window in fixed.windows if not poor[window.instants.start]]
