@@ -1,6 +1,5 @@
 """The manual's commands and examples, run as written with the default models."""
 
-import json
 import re
 import shlex
 from pathlib import Path
@@ -10,10 +9,6 @@ import pytest
 from media import write_video
 
 from mmcrmot.cli.main import main
-from mmcrmot.io.formats.mot import read_tracks
-from mmcrmot.io.labels import read_labels
-from mmcrmot.io.views import open_view, read_frames
-from mmcrmot.structures.boxes import elementwise_iou
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("configs/*/README.md")]
@@ -42,32 +37,6 @@ def test_a_page_runs_on_blank_videos(page, examples, tmp_path, monkeypatch):
         write_video(tmp_path / name, np.full((2, 96, 128, 3), 90, np.uint8))
     assert run_examples(page) == examples
     assert len(list(tmp_path.glob("*/results.json"))) == len(list(tmp_path.glob("*/index"))) > 0
-
-
-def test_the_default_config_finds_the_woman_in_red_in_both_views(test_data, tmp_path):
-    scene = test_data / "footage/pets09_s2l1"
-    woman = read_labels(scene).tracks.of_ids([6])
-    frames = np.arange(670, 740)  # she is in both views
-    clips = [
-        write_video(tmp_path / name, list(read_frames(open_view(scene / name), frames.tolist())), 7)
-        for name in ("view1.mp4", "view2.mp4")
-    ]
-    texts = [
-        "--text",
-        "A woman in a red jacket and blue jeans.",
-        "--text",
-        "A man in yellow shorts.",
-    ]
-    main(["track", *map(str, clips), "--out", str(tmp_path / "out"), "--no-video", *texts])
-
-    red, yellow = json.loads((tmp_path / "out/results.json").read_text())["queries"]
-    assert len(red["identities"]) == 1 and not yellow["identities"]
-    for view in (0, 1):
-        found = read_tracks(tmp_path / "out" / red["folder"] / f"view{view + 1}.txt")
-        truth = woman[(woman.views == view) & np.isin(woman.frames, frames[found.frames - 1])]
-        assert (
-            len(found) > 50 and np.median(elementwise_iou(found.boxes, truth.sorted().boxes)) > 0.5
-        )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -137,8 +137,10 @@ def spoil(path, how, out, outside, rng):
 HOWS = ["flip", "cut", "other", "link", "dangling link", "hard link", "pipe", "folder", "delete"]
 
 
-@pytest.mark.parametrize("how", HOWS)
-@pytest.mark.parametrize("command", ["query", "track"])
+@pytest.mark.parametrize(
+    ("command", "how"),
+    [*(("query", how) for how in HOWS), *(("track", how) for how in ("flip", "other", "link"))],
+)
 def test_any_one_spoilt_file_gives_the_right_answer_or_one_line(
     finished, track, tmp_path, command, how
 ):

@@ -76,7 +76,7 @@ def test_a_read_only_folder_answers(out, monkeypatch):
     for path in before:
         path.chmod(0o755)
     assert done.returncode == 0 and "read-only" in done.stderr, done.stderr
-    assert done.stdout.count(" id ") == 1 and "queries" not in done.stdout
+    assert done.stdout.count(" (1.00)") == 1 and "queries" not in done.stdout
     assert {path: path.stat().st_mtime_ns for path in [out, *out.rglob("*")]} == before
 
 

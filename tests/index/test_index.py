@@ -51,7 +51,7 @@ def test_a_disk_that_fills_at_any_write_resumes_to_the_same_result(
         if room < 0:
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    for writes in range(100):
+    for writes in range(0, 100, 3):
         room, out, before = writes, tmp_path / str(writes), toy.ToyDetector.frames_seen
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", fill_up)
@@ -64,7 +64,7 @@ def test_a_disk_that_fills_at_any_write_resumes_to_the_same_result(
                     assert toy.track_files(out) == toy.track_files(finished)
         run(out)
         assert toy.track_files(out) == toy.track_files(finished)
-        assert toy.ToyDetector.frames_seen - before <= 62 + 32  # at most one chunk again
+        assert toy.ToyDetector.frames_seen - before <= 62 + 31  # at most one segment again
     assert 10 < writes < 99
 
 

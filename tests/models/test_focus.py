@@ -97,16 +97,15 @@ def test_a_box_across_two_tiles_is_dropped():
 
 def test_a_resumed_run_looks_at_the_same_things(settings, tmp_path):
     options = {
-        # Chunks must not end where a periodic look is due anyway.
+        # Segments must not end where a periodic look is due anyway.
         "model.detector": settings | {"focus": dict(type="ChangeFocus", full_every=7)},
         "model.scorer": {"_delete_": True, "type": "ToyScorer"},
     }
-    videos, out = toy.write_scene(tmp_path, 50), tmp_path / "out"
+    videos, out = toy.write_scene(tmp_path, 90, views=1), tmp_path / "out"
     CRMOTInferencer(cfg_options=options, device="cpu")(videos, out_dir=out, video=False)
     whole, tracks = INPUTS.copy(), toy.track_files(out)
     INPUTS.clear()
-    for name in "observations/000001.npz", "tracks.npz":
-        (out / "index" / name).unlink()
+    min(out.glob("index/detections/*/000001.parquet")).unlink()
     CRMOTInferencer(cfg_options=options, device="cpu")(videos, out_dir=out, video=False)
     assert 0 < len(INPUTS) < len(whole) and whole[-len(INPUTS) :] == INPUTS
     assert toy.track_files(out) == tracks and all(tracks.values())

@@ -110,7 +110,7 @@ def test_an_index_of_short_names_serves_pinned_ones_and_another_model_overrides(
         options |= {"model.detector.backend": None}
         options |= {"model.scorer": {"_delete_": True, "type": "ToyScorer"}}
         CRMOTInferencer(cfg_options=options)(videos, out_dir=out, video=False)
-        return Index(out / "index").key("observations")
+        return Index(out / "index").manifest()["views"][0]["keys"]["detections"]
 
     server.commits = {REVISIONS[detr]: files}
     first = key_of_detections(model=detr)

@@ -34,7 +34,7 @@ def test_an_mmdetection_detector_swaps_in_by_config(tmp_path, name):
     with pytest.warns(InputWarning, match="random weights"):
         result = inferencer(toy.write_scene(tmp_path, 1, 1), toy.RED, tmp_path / "out", video=False)
     assert np.isfinite(result.tracks.boxes).all() and len(result.answers) == 1
-    assert len(list((tmp_path / "out/index/observations").iterdir())) == 1
+    assert len(list(tmp_path.glob("out/index/detections/*/*"))) == 1
 
 
 def test_an_mmdetection_file_may_hold_its_pixel_scaling_but_nothing_else(tmp_path):

@@ -33,7 +33,7 @@ def write_blank_video(path: Path, hours: float, grey: int) -> Path:
     frame = frame.reformat(format="yuv420p")
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", _RATE, {"preset": "ultrafast", "g": "20"})
-        stream.width, stream.height = WIDTH, HEIGHT
+        stream.codec_context.width, stream.codec_context.height = WIDTH, HEIGHT
         for frame.pts in range(round(hours * 3600 * _RATE)):
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
@@ -44,7 +44,7 @@ def measure(*arguments: object) -> tuple[float, float]:
     """Seconds and peak MB of one command."""
     paths = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     command = [sys.executable, "-m", "mmcrmot", *map(str, arguments), "--no-video"]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "TQDM_DISABLE": "1"}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     start = time.perf_counter()
     child = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
