@@ -13,7 +13,7 @@ from mmcrmot.tracking.cross_view.geometry.registration import FIXED
 from mmcrmot.tracking.cross_view.geometry.trajectories import STRIDE, WINDOW, path_offsets
 from mmcrmot.tracking.world import TIME_STEP
 
-_INSTANTS = 16  # at which poses are judged
+_INSTANTS = 32  # at which poses are judged
 
 
 def align_fixed(
