@@ -75,11 +75,10 @@ class OpenFolder:
         if self._refusal:
             raise self._refusal
         edit, done = self._mending(lambda: new_edit(self._index, action, ids, time))
+        needs_videos = self._folder.sentences() and not self._searcher.model().picker.keeps_evidence
+        if needs_videos and (problem := self._index.video_problem(self._scene)):
+            raise InputError(f"this config answers again from the videos, but {problem}")
         self._index.log.append(edit)
-        if not self._index.video_problem(self._scene):
-            self._mending(
-                lambda: self._searcher.model().describe_the_rest(self._index, self._scene)
-            )
         return done, self._mending(lambda: self._publish([], Cutoff(), (), video))
 
     def _mending[Result](self, work: Callable[[], Result]) -> Result:
@@ -94,6 +93,7 @@ class OpenFolder:
     ) -> SceneResult:
         """Answer and save, together with the earlier sentences if their tracks have changed."""
         folder, index = self._folder, self._index
+        self._describe_the_rest()
         result, cutoffs = self._searcher.answer(texts, cutoff), dict.fromkeys(texts, cutoff)
         digests, recipe = index.view_digests(), index.manifest()["recipe"]
         if not folder.holds(digests, recipe, result.tracks):
@@ -103,6 +103,15 @@ class OpenFolder:
         drawn = texts if video else None
         publish(folder, self._scene, digests, result, recipe, drawn, cutoffs, removed)
         return result
+
+    def _describe_the_rest(self) -> None:
+        try:
+            self._searcher.model().describe_the_rest(self._index, self._scene)
+        except InputError as error:
+            if isinstance(error, DamagedIndexError) or not self._index.linked_crops()[1]:
+                raise
+            message = f"{error}; until then, the ids that have no crop are in no answer"
+            warnings.warn(message, InputWarning, stacklevel=2)
 
     def _find(self, wanted: str, texts: list[str]) -> list[str]:
         """The sentence as it was typed or, failing that, whatever its case and full stop."""

@@ -90,10 +90,11 @@ def apply_edits(
     unused = int(identities.ids.max(initial=0)) + 1
     lost = []
     for edit in edits:
-        rows = [identities.rows_of(next(found)) for _ in edit["people"]]
+        anchored = [next(found) for _ in edit["people"]]
+        rows = list(map(identities.rows_of, anchored))
         owners = [_owner(identities.ids[own]) for own in rows]
         if edit["action"] == "drop" and len(rows[0]):
-            identities.ids[rows[0]] = DROPPED
+            _drop(identities, anchored[0])
         elif edit["action"] == "merge" and None not in owners:
             identities.ids[np.isin(identities.ids, np.array(owners))] = owners[0]
         elif edit["action"] == "split" and None not in owners:
@@ -109,6 +110,24 @@ def _owner(ids: np.ndarray) -> int | None:
     """The id that holds the most anchors."""
     votes = Counter(ids[ids != DROPPED].tolist())
     return votes.most_common(1)[0][0] if votes else None
+
+
+def _drop(identities: IdentityMap, anchored: Tracks) -> None:
+    """An id goes whole if the anchors span most of it. If not, it is also someone else."""
+    own, rows = identities.tracklets, identities.rows_of(anchored)
+    spanned, lengths = np.zeros((2, len(own)))
+    for view, of_view in group_rows(anchored.views):
+        frames, there = anchored.frames[of_view], own.views == view
+        overlaps = np.minimum(own.lasts, frames.max()) - np.maximum(own.firsts, frames.min()) + 1
+        spanned[there], lengths[there] = (
+            overlaps[there].clip(0),
+            (own.lasts - own.firsts + 1)[there],
+        )
+    for identity in np.unique(identities.ids[rows]).tolist():
+        whole = identities.ids == identity
+        if 2 * spanned[whole].sum() >= lengths[whole].sum():
+            identities.ids[whole] = DROPPED
+    identities.ids[rows] = DROPPED
 
 
 def _split(

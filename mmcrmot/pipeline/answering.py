@@ -1,5 +1,6 @@
 """Answering sentences from an index: score the crops, select the rows, cut the ranking."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mmcrmot.errors import InputError
+from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.index.store import Index
 from mmcrmot.index.tables import Columns
 from mmcrmot.ops.grouping import mean_per_id
@@ -39,6 +40,9 @@ def answer_sentences(
     if model.picker.keeps_evidence:
         crops = index.crops(identities)
         parts = index.features(crops)
+        if len(everyone.tracklets()) and not len(crops):
+            message = "the index has no crop features, so nobody can match; run track again"
+            warnings.warn(message, InputWarning, stacklevel=2)
     elif problem := index.video_problem(scene):
         raise InputError(f"this config scores every box from the videos, but {problem}")
     else:

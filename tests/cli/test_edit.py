@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import numpy as np
 import pytest
@@ -145,3 +146,30 @@ def test_one_video_given_twice_is_two_cameras(track, videos, tmp_path):
         toy.write_tracks(path, truth.of_ids(people))
     run(*track("--no-video", "--detections", *files, views=videos[:1] * 2))
     assert np.bincount(Searcher(tmp_path / "out").tracks.views).tolist() == [60, 120]
+
+
+def test_a_dropped_id_leaves_nothing_behind(track, videos, tmp_path):
+    out = tmp_path / "out"
+    run(*track("--text", toy.RED, "--no-video", views=videos[:1]))
+    (red,) = spans_of(out)
+    run("edit", out, "split", red % 3 + 1, "--at", 0.4)
+    run("edit", out, "drop", red)
+    assert not spans_of(out)
+    run(*track("--no-video"))
+    assert not spans_of(out) and len(read_tracks(out / "tracks/view2.txt")) == 120
+
+
+def test_edits_without_the_videos_lose_nothing_silently(track, videos, tmp_path, capsys):
+    out, video = tmp_path / "out", shutil.copy(videos[0], tmp_path / "cam.mp4")
+    every_row = ["--cfg-options", "model.picker.type=EveryRow", "--out", tmp_path / "rows"]
+    for options in ([], every_row):
+        run(*track("--text", toy.RED, "--no-video", *options, views=[video]))
+    (red,), away = spans_of(out), video.rename(tmp_path / "away.mp4")
+    assert "moved or deleted" in error_of("edit", tmp_path / "rows", "drop", red)
+    run("edit", out, "split", red, "--at", 0.1)
+    run("edit", out, "split", 4, "--at", 0.3)
+    assert "in no answer" in capsys.readouterr().err and 4 not in spans_of(out)
+    away.rename(video)
+    run("query", out, "--text", toy.RED, "--no-video")
+    assert set(spans_of(out)) == {red, 4, 5}
+    assert "no edit" in error_of("edit", tmp_path / "rows", "undo")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import toy
-from commands import answers, run
+from commands import answers, error_of, run
 
 from mmcrmot import CRMOTInferencer, Searcher
 from mmcrmot.index.store import Index
@@ -68,3 +68,11 @@ def test_a_migration_that_is_stopped_at_any_write_loses_nothing(tmp_path, monkey
         if stopped.value.code == 0:
             break
     assert 10 < writes < 99
+
+
+def test_lost_features_of_format_1_never_pass_for_nobody(tmp_path):
+    out = shutil.copytree(STORED / "results_format_1", tmp_path / "out")
+    (out / "index/evidence.npz").write_bytes(b"")
+    before = answers(out)
+    assert "moved or deleted" in error_of("query", out, "--text", toy.RED, "--no-video")
+    assert answers(out) == before
