@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,6 @@ from mmcrmot.structures.straightening import stored_rows, straight_rows, straigh
 from mmcrmot.tracking.base import Associator
 from mmcrmot.tracking.windows import associate_in_windows
 
-if TYPE_CHECKING:
-    pass
-
 
 def associate(index: Index, scene: Scene, associator: Associator, features: CropFeatures) -> None:
     keeps = features.picker.keeps_evidence
@@ -25,10 +21,11 @@ def associate(index: Index, scene: Scene, associator: Associator, features: Crop
     straight = straight_scene(scene)
 
     def windows() -> Iterator[Tracks]:
-        for rows in associate_in_windows(associator, straight, index.observations(straight)):
+        for window in associate_in_windows(associator, straight, index.observations(straight)):
+            rows = window.sorted()
             if keeps:
-                features.add(rows.sorted())
-            yield stored_rows(scene, rows.sorted())
+                features.add(rows)
+            yield stored_rows(scene, rows)
 
     index.save_tracks(windows(), features.has, features.files)
 
