@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine.dataset import BaseDataset
 
 from mmcrmot.errors import InputError
@@ -25,6 +26,12 @@ class LabelledScene:
         first = min(view.first_frame for view in self.scene.views)
         last = max(view.last_frame for view in self.scene.views)
         return f"{self.name} (frames {first} to {last})"
+
+    def filmed(self, tracks: Tracks) -> Tracks:
+        """The rows of frames that the scene has."""
+        spans = np.array([(view.first_frame, view.last_frame) for view in self.scene.views])
+        first, last = spans[tracks.views].T
+        return tracks[(tracks.frames >= first) & (tracks.frames <= last)]
 
     def clip(self, first: int, last: int) -> LabelledScene:
         """Frames `first` to `last` of every view, with their labels."""

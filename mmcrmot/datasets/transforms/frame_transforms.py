@@ -74,6 +74,8 @@ class JitterGeometry:
         # OpenCV counts from the middle of the first pixel, and boxes from its corner.
         matrix = np.column_stack([linear, offset + linear.sum(axis=1) / 2 - 0.5])
         image = cv2.warpAffine(results["img"], matrix, (width, height), borderValue=PADDING_COLOUR)
+        if "gt_bboxes" not in results:  # a crop
+            return results | {"img": image}
 
         boxes, ignored = (_move_boxes(results[key], linear, offset) for key in _BOX_KEYS)
         visible = intersection_areas(boxes, np.array([0, 0, width, height])) / box_areas(boxes)
