@@ -1,6 +1,7 @@
 """The common base of detectors, embedders and scorers."""
 
 import hashlib
+from typing import Self
 
 import torch
 from mmengine.model import BaseModule
@@ -8,6 +9,11 @@ from mmengine.model import BaseModule
 
 class Stage(BaseModule):
     """A stage of the two-stage model that may hold weights."""
+
+    #: The usual `batch_size` on a CPU, whose caches lose from batches, and on other devices.
+    batch_sizes = 1, 16
+
+    _batch_size: int | None = None
 
     def __init__(self, init_cfg: dict | None = None) -> None:
         super().__init__(init_cfg)
@@ -19,8 +25,19 @@ class Stage(BaseModule):
 
     @property
     def batch_size(self) -> int:
-        """Frames at a time. A CPU gains nothing from batches, and its caches lose."""
-        return 1 if self.device.type == "cpu" else 16
+        """Frames at a time for a detector, and crops for a scorer. The model may set it."""
+        return self._batch_size or self.batch_sizes[self.device.type != "cpu"]
+
+    @batch_size.setter
+    def batch_size(self, size: int) -> None:
+        self._batch_size = size
+
+    def for_worker(self) -> Self | None:
+        """A version that a worker thread may call while other workers call theirs, if there is one.
+
+        It runs its network through `on_device_thread`. Only the library's own classes are asked.
+        """
+        return None
 
     @property
     def needs_checkpoint(self) -> bool:

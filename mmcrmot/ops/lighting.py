@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from mmcrmot.ops.resizing import shrunk
+
 _HIGHLIGHTS = 230  # of 255; a well exposed frame has some pixels this bright
 _MAX_GAIN = 4
 _CLIPPED = 245  # a pixel this bright has lost its colour
@@ -11,7 +13,8 @@ _EDGE_TRUST = 3.0  # edges show a cast's direction, but only about a third of it
 
 def exposure_gain(image: np.ndarray) -> float:
     """The factor that would bring an underexposed frame to a normal level; 1 for any other."""
-    highlights = np.percentile(image[::8, ::8].max(-1), 99)
+    red, green, blue = np.moveaxis(image[::8, ::8], -1, 0)  # `max` is slow along a short axis
+    highlights = np.percentile(np.maximum(np.maximum(red, green), blue), 99)
     return float(np.clip(_HIGHLIGHTS / max(highlights, 1), 1, _MAX_GAIN))
 
 
@@ -21,7 +24,7 @@ def neutral_gains(image: np.ndarray) -> np.ndarray:
     Coloured light tints both the bright surfaces and the contrasts at edges. A lawn or a red floor
     tints only the surfaces, so a cast counts only as far as the edges confirm it.
     """
-    small = cv2.resize(image, (160, 120), interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = shrunk(image, (160, 120)).astype(np.float32)
     sound = cv2.erode((small.max(-1) < _CLIPPED).astype(np.uint8), np.ones((3, 3))) > 0
     contrasts = np.hypot(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
     by_surfaces = _tint(np.square(np.square(small[sound])).sum(0, float) ** 0.25)
@@ -32,7 +35,8 @@ def neutral_gains(image: np.ndarray) -> np.ndarray:
 
 def scaled(image: np.ndarray, gains: np.ndarray | float) -> np.ndarray:
     """An RGB uint8 image times one factor, or one for each channel."""
-    return np.clip(np.rint(image * np.float32(gains)), 0, 255).astype(np.uint8)
+    levels = np.arange(256, dtype=np.uint8)[:, None, None] * np.float32(gains)
+    return cv2.LUT(image, np.clip(np.rint(levels), 0, 255).astype(np.uint8))
 
 
 def _tint(totals: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from mmcrmot.index.tables import Columns
 from mmcrmot.io.video.frames import FrameReader, read_straight
 from mmcrmot.structures import Detections
 from mmcrmot.structures.tracks import group_rows
+from mmcrmot.workers import check_stopped, on_device_thread
 
 if TYPE_CHECKING:
     from mmcrmot.models.scorers.base import Scorer
@@ -31,7 +32,9 @@ def cut_crops(
     reader: FrameReader, frames: np.ndarray, boxes: np.ndarray, cut: Cropper
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each straightened box's position and crop, in order of frames. Each is decoded once."""
+    reader.plan(frames.tolist())
     for frame, rows in group_rows(frames):
+        check_stopped()
         image = read_straight(reader, frame)
         for row in rows.tolist():
             yield row, cut(image, boxes[row])
@@ -43,7 +46,7 @@ def encode_crops(scorer: Scorer, crops: Iterable[Crop]) -> Iterator[Columns]:
     while batch := list(islice(stream, 8 * scorer.batch_size)):
         images, found, ids = zip(*batch, strict=True)
         detections = Detections.concat(found)
-        evidence = scorer.encode(images, detections)
+        evidence = on_device_thread(scorer.encode, images, detections)
         evidence |= {"uids": detections.uids, "views": detections.views, "ids": np.array(ids)}
         _, distinct = np.unique(detections.uids, return_index=True)
         yield {name: column[distinct] for name, column in evidence.items()}

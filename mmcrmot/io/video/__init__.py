@@ -7,6 +7,6 @@
 | list a video's frames without decoding them | `frame_table.py`, `stamps.py` |
 | or list a folder's images | `image_folder.py` |
 | repair the timestamps | `frame_times.py` |
-| seek to a frame and decode it | `decoder.py` |
+| seek to a frame and decode it | `decoder.py`, `hardware.py` |
 | convert it to upright RGB, with tone mapping for HDR | `frames.py`, `tone_mapping.py` |
 """

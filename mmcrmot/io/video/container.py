@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -18,10 +19,10 @@ _NO_TRACK = Disposition.attached_pic | Disposition.timed_thumbnails | Dispositio
 _FRAMES_PER_THUMBNAIL = 20
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, hardware: HWAccel | None = None) -> InputContainer:
     try:
         # Absolute, so that FFmpeg does not take "12:30.mp4" for an address.
-        return av.open(str(path.absolute()), container_options=_OPTIONS)
+        return av.open(str(path.absolute()), container_options=_OPTIONS, hwaccel=hardware)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except av.FFmpegError:

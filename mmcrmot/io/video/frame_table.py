@@ -66,6 +66,7 @@ class VideoIndex:
     Attributes:
         stream: its position in the file.
         tracks: the width and height of each of the file's video tracks, by position.
+        codec: the name of its decoder.
         width, height: stored size in pixels.
         pixel_aspect: displayed width over height of one stored pixel.
         is_tone_mapped: whether its colours are HDR or of a wide gamut.
@@ -82,6 +83,7 @@ class VideoIndex:
 
     stream: int
     tracks: dict[int, tuple[int, int]]
+    codec: str
     width: int
     height: int
     pixel_aspect: float
@@ -167,6 +169,7 @@ def _build_index(path: Path, number: int | None, version: tuple[int, ...]) -> Vi
         return VideoIndex(
             stream=number,
             tracks=tracks,
+            codec=stream.codec_context.name,
             width=first.width,
             height=first.height,
             pixel_aspect=float(stream.sample_aspect_ratio or 1),

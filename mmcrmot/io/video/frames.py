@@ -44,11 +44,12 @@ class FrameReader:
     """Reads any frame of a view, cheaply while the numbers increase.
 
     A reader belongs to one thread of one process, so make it inside a data loader's worker.
+    `gpu` is the number of a CUDA device that may do the decoding.
     """
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, gpu: int | None = None) -> None:
         self.view = view
-        self._decoder = None if view.images else VideoDecoder(view)
+        self._decoder = None if view.images else VideoDecoder(view, gpu)
         self._converter = VideoReformatter()
         self._hdr_converter = VideoReformatter()
 
@@ -61,6 +62,11 @@ class FrameReader:
     def close(self) -> None:
         if self._decoder:
             self._decoder.close()
+
+    def plan(self, numbers: Iterable[int]) -> None:
+        """Name the frames that are read next, which saves decoding some of those in between."""
+        if self._decoder:
+            self._decoder.plan(number - 1 for number in numbers)
 
     def read(self, number: int) -> np.ndarray:
         """Upright RGB, (H, W, 3) uint8. The array is the caller's to keep or change."""

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from mmcrmot import __version__
+from mmcrmot.errors import InputError
 from mmcrmot.index.manifest import camera_names, make_manifest, view_digest, view_entry
 from mmcrmot.index.migration import adopt_segments
 from mmcrmot.index.store import Index
@@ -25,7 +26,7 @@ from mmcrmot.models.stage import Stage
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.pipeline.answering import answer_again, answer_sentences
 from mmcrmot.pipeline.association import associate, describe_the_rest
-from mmcrmot.pipeline.detection import detect_view
+from mmcrmot.pipeline.detection import detect_views
 from mmcrmot.pipeline.features import CropFeatures
 from mmcrmot.pipeline.keys import code_digest
 from mmcrmot.registry import MODELS, TASK_UTILS
@@ -47,7 +48,14 @@ class TwoStageTracker(ReferringTracker):
     """Detect, embed and associate into an index; then score and select for each sentence.
 
     Each argument up to `embedder` is the config of that stage. `embedder` may be left out when the
-    detector gives embeddings itself.
+    detector gives embeddings itself. The later ones bear on speed and memory, so the index is
+    reused when they change.
+
+    Args:
+        frames_per_batch, crops_per_batch: for the detector and the scorer. By default each has its
+            own for the device.
+        parallel_views: how many views are worked on at once; by default one for each core, up to 8.
+        hardware_decoding: whether a CUDA device may decode the videos for the detector.
     """
 
     online = True
@@ -63,8 +71,14 @@ class TwoStageTracker(ReferringTracker):
         embedder: dict | None = None,
         data_preprocessor: dict | None = None,
         init_cfg: dict | None = None,
+        frames_per_batch: int | None = None,
+        crops_per_batch: int | None = None,
+        parallel_views: int | None = None,
+        hardware_decoding: bool = True,
     ) -> None:
         super().__init__(data_preprocessor, init_cfg)
+        self.parallel_views = _checked_count(parallel_views, "parallel_views")
+        self.hardware_decoding = hardware_decoding
         self.scheduler: Scheduler = TASK_UTILS.build(scheduler)
         self.detector: Detector = MODELS.build(detector)
         self.embedder: Embedder | None = MODELS.build(embedder) if embedder else None
@@ -75,6 +89,10 @@ class TwoStageTracker(ReferringTracker):
         self.scorer: Scorer = MODELS.build(scorer)
         self.scorer.tracked_class = self.target or self.scorer.tracked_class
         self.selector: Selector = TASK_UTILS.build(selector)
+        if size := _checked_count(frames_per_batch, "frames_per_batch"):
+            self.detector.batch_size = size
+        if size := _checked_count(crops_per_batch, "crops_per_batch"):
+            self.scorer.batch_size = size
         stages = (scheduler, detector, embedder, associator, picker, scorer)
         self._settings = dict(zip(_STAGES, map(without_pins, stages), strict=True))
 
@@ -156,10 +174,14 @@ class TwoStageTracker(ReferringTracker):
     def complete_index(self, index: Index, scene: Scene) -> None:
         """Make the stages that the index lacks, under the keys that it has."""
         stages = self.scheduler, self.detector, self.embedder
-        detected = [detect_view(index, scene, view, *stages) for view in range(len(scene.views))]
-        if any(detected) or not index.has_tracks():
+        detected = detect_views(index, scene, *stages, self.parallel_views, self._decoding_gpu())
+        if detected or not index.has_tracks():
             associate(index, scene, self.associator, self._crop_features(index, scene))
         self.describe_the_rest(index, scene)
+
+    def _decoding_gpu(self) -> int | None:
+        device = self.detector.device
+        return device.index if self.hardware_decoding and device.type == "cuda" else None
 
     @torch.no_grad()
     def describe_the_rest(self, index: Index, scene: Scene) -> None:
@@ -184,6 +206,12 @@ class TwoStageTracker(ReferringTracker):
     ) -> tuple[SceneResult, dict[str, Cutoff]]:
         again, cutoffs = answer_again(self, Index(sample.index_dir), earlier)
         return replace(sample.result, answers=sample.result.answers + again), cutoffs
+
+
+def _checked_count(count: int | None, name: str) -> int | None:
+    if count is not None and (type(count) is not int or count < 1):
+        raise InputError(f"model.{name} is a whole number of 1 or more, not {count!r}")
+    return count
 
 
 def _skip_detector_weights(_model: TwoStageTracker, weights: dict, prefix: str, *_: Any) -> None:

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from mmcrmot.ops.resizing import shrunk
+
 STILL = np.array([1.0, 0.0, 0.0])
 _WORKING_PIXELS = 320 * 240
 _MIN_POINTS = 12
@@ -19,8 +21,7 @@ class CameraMotionEstimator:
         """(zoom, x, y) as in `Observation.camera`. Whatever lies in `boxes` moves by itself."""
         shrink = min((_WORKING_PIXELS / (image.shape[0] * image.shape[1])) ** 0.5, 1)
         size = [max(round(side * shrink), 1) for side in image.shape[1::-1]]
-        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-        current = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        current = shrunk(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size)
         previous, self._previous = self._previous, current
         if previous is None or boxes is None or previous.shape != current.shape:
             return STILL
