@@ -1,10 +1,12 @@
 """Model folders in the layout of the Hugging Face Hub, with seeded random weights."""
 
 import json
+import string
 
 import torch
 from transformers import (
     BertTokenizer,
+    CLIPTokenizer,
     DetrConfig,
     DetrForObjectDetection,
     DetrImageProcessor,
@@ -14,6 +16,14 @@ from transformers import (
 )
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "person", "in", "red", "blue"]
+
+
+def clip_tokenizer():
+    """It spells words out. As in CLIP's, the end of the text has the highest number."""
+    letters = [letter + end for letter in string.ascii_lowercase + ".," for end in ("", "</w>")]
+    tokens = ["!", *letters, "<|startoftext|>", "<|endoftext|>"]
+    vocabulary = {token: at for at, token in enumerate(tokens)}
+    return CLIPTokenizer(vocabulary, [], pad_token="!", model_max_length=32)
 
 
 def write_detr(folder):
@@ -31,7 +41,7 @@ def write_detr(folder):
         **{f"{half}_{key}": n for half in ("encoder", "decoder") for key, n in halves.items()},
     )
     DetrForObjectDetection(config).save_pretrained(folder)
-    DetrImageProcessor(size=dict(shortest_edge=96, longest_edge=160)).save_pretrained(folder)
+    DetrImageProcessor().save_pretrained(folder)
     return str(folder)
 
 

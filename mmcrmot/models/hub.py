@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,13 @@ from mmcrmot.models.hub_cache import is_in_cache
 from mmcrmot.models.hub_cache import model_folder as model_folder
 from mmcrmot.models.hub_cache import without_pins as without_pins
 from mmcrmot.models.images import Normaliser
+
+# Each file that may say how pictures are prepared, and under which key. The first counts.
+_IMAGE_SETTINGS = (
+    ("processor_config.json", "image_processor"),
+    ("preprocessor_config.json", None),
+    ("config.json", "pretrained_cfg"),
+)
 
 
 @cache
@@ -82,7 +89,8 @@ def _from_folder(kind: Any, name: str, folder: Path, **options: Any) -> Any:
 
 
 def load_network(kind: Any, name: str, **options: Any) -> Any:
-    """A frozen transformers model, all of whose weights come from its safetensors files."""
+    """A frozen transformers model in float32, all of whose weights come from its safetensors."""
+    options = {"dtype": "float32"} | options
     options |= {"use_safetensors": True, "use_kernels": False, "output_loading_info": True}
     network, report = _from_folder(kind, name, model_folder(name), **options)
     if missing := sorted(report["missing_keys"]):
@@ -90,19 +98,27 @@ def load_network(kind: Any, name: str, **options: Any) -> Any:
     return network.eval().requires_grad_(False)
 
 
+def image_settings(name: str) -> dict[str, Any]:
+    """What the image processor of a transformers model saved, or timm's `pretrained_cfg`."""
+    folder = model_folder(name)
+    for file, key in _IMAGE_SETTINGS:
+        with suppress(FileNotFoundError, LookupError, TypeError, ValueError):
+            settings = json.loads((folder / file).read_bytes())
+            if isinstance(settings := settings[key] if key else settings, dict):
+                return settings
+    raise _without_scaling(name)
+
+
 def load_normaliser(name: str) -> Normaliser:
     """The pixel scaling of a transformers or timm image model."""
-    try:
-        if (path := model_folder(name) / "preprocessor_config.json").is_file():
-            settings = json.loads(path.read_bytes())
-            if not settings.get("do_normalize", True):
-                return Normaliser((0, 0, 0), (1, 1, 1))
-            return Normaliser(settings["image_mean"], settings["image_std"])
-        settings = json.loads(model_file(name, "config.json").read_bytes())["pretrained_cfg"]
-        return Normaliser(settings["mean"], settings["std"])
-    except InputError:
-        raise
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{name} has no preprocessor_config.json that says how to scale its input"
-        ) from error
+    settings = image_settings(name)
+    if not settings.get("do_normalize", True):
+        return Normaliser((0, 0, 0), (1, 1, 1))
+    mean, std = (settings.get(f"image_{key}", settings.get(key)) for key in ("mean", "std"))
+    if mean is None or std is None:
+        raise _without_scaling(name)
+    return Normaliser(mean, std)
+
+
+def _without_scaling(name: str) -> InputError:
+    return InputError(f"{name} has no preprocessor_config.json that says how to scale its input")

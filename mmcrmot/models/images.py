@@ -7,11 +7,25 @@ import cv2
 import numpy as np
 import torch
 
+from mmcrmot.errors import InputError
+
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
     shrinks = width * height < image.shape[0] * image.shape[1]
     method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
     return cv2.resize(image, (width, height), interpolation=method)
+
+
+def checked_size(size: object, setting: str) -> tuple[int, int] | None:
+    """A config's width and height, if it gives them. One number means a square."""
+    match size:
+        case None:
+            return None
+        case int(side) if side > 0:
+            return side, side
+        case [int(width), int(height)] if min(width, height) > 0:
+            return width, height
+    raise InputError(f"{setting} is a width and a height in pixels, not {size!r}")
 
 
 @dataclass(frozen=True)

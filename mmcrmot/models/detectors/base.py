@@ -53,6 +53,14 @@ def checked_target(target: object) -> str:
     return target
 
 
+def checked_limits[T](min_score: T, confident_score: T) -> tuple[T, T]:
+    """A config's score limits, of which None stands for the model's usual one."""
+    for name, limit in ("min_score", min_score), ("confident_score", confident_score):
+        if not (limit is None or (isinstance(limit, int | float) and limit <= 1)):
+            raise InputError(f"the detector's {name} is a number up to 1, not {limit!r}")
+    return min_score, confident_score
+
+
 def class_index(target: str, classes: Mapping[int, str], model: str) -> int:
     """The number that a detector gives to the class called `target`."""
     numbers = {name.lower(): number for number, name in classes.items()}

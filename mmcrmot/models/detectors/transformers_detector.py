@@ -1,43 +1,48 @@
 """Any object detector of the transformers library."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, softmax
-from torch import nn
 
 from mmcrmot.errors import InputError
 from mmcrmot.models import hub
-from mmcrmot.models.detectors.base import Detector, checked_target, class_index
-from mmcrmot.models.detectors.collage import STRIDE, Collage
-from mmcrmot.models.detectors.detr_positions import CornerPositions
+from mmcrmot.models.detectors import networks
+from mmcrmot.models.detectors.base import Detector, checked_limits, checked_target
+from mmcrmot.models.detectors.collage import Collage
 from mmcrmot.models.detectors.focus import ChangeFocus
 from mmcrmot.models.detectors.magnifier import FAITHFUL_SCALE, Magnifier
-from mmcrmot.models.runtime.base import Forward, Network, PixelModule
-from mmcrmot.models.runtime.samples import sample_pictures
-from mmcrmot.models.runtime.settings import model_settings
+from mmcrmot.models.images import checked_size
 from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.ops.nms import nms
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame, View
 
+# `min_score` and `confident_score`. They stand here and not in a config, so that they follow the
+# model when only that is swapped. Only DETR's are measured; the others are their authors' habits.
+_SCORE_LIMITS = {"softmax": (0.75, 0.95), "sigmoid": (0.3, 0.5), "prompted": (0.1, 0.3)}
+_INPUT_PIXELS = 768 * 576
 _REPEAT_IOU = 0.6
 _SAFE_UPSCALE = 1.5
 
 
 @MODELS.register_module()
 class TransformersDetector(Detector):
-    """
+    """A stock DETR, or any model that is given `input_pixels`, gets inputs that adapt to the scene.
+
+    Other models get whole frames through their own processor, and ignore the last four arguments.
+
     Args:
         model: a hub name or a folder.
-        target: the class to track, by the model's name for it.
+        target: the class to track, by the model's name for it; any, for an open-vocabulary model.
         input_pixels: frames are scaled to about this area, keeping their shape; small ones to as
             little as half of it. Where that makes people tiny, they get a close-up too.
-        max_upscale: small frames are enlarged by no more than this.
-        min_score: weaker boxes are dropped.
-        confident_score: weaker boxes can continue a track but not start one.
+        min_score: weaker boxes are dropped. By default it suits the model's kind of score.
+        confident_score: weaker boxes can continue a track but not start one. Likewise.
         backend: what runs the network; by default PyTorch.
+        input_size: the (width, height) that the model's processor resizes to, in place of its own.
+        prompt: for an open-vocabulary model, a sentence with {} where the target goes.
+        max_upscale: small frames are enlarged by no more than this.
         focus: picks regions of interest on a CPU. Other devices take whole frames, in batches.
         canvas: for DETR only, the least (width, height) at which it places boxes well. A smaller
             input is treated as a corner of that. With DETR, `focus` needs (352, 352) or so.
@@ -48,54 +53,70 @@ class TransformersDetector(Detector):
         self,
         model: str,
         target: str = "person",
-        input_pixels: int = 768 * 576,
+        input_pixels: int | None = None,
         max_upscale: float = 3.0,
-        min_score: float = 0.3,
-        confident_score: float = 0.5,
+        min_score: float | None = None,
+        confident_score: float | None = None,
         backend: dict | None = None,
         focus: dict | None = None,
         canvas: Sequence[int] | None = None,
         finds_turns: bool = True,
+        input_size: Sequence[int] | None = None,
+        prompt: str = "a photo of a {}",
     ) -> None:
         super().__init__()
+        if input_pixels is not None and (input_size or not input_pixels > 0):
+            raise InputError("give the detector an input_size, or input_pixels above 0, not both")
+        if "{}" not in str(prompt):
+            raise InputError(f"the detector's prompt needs {{}} where the target goes: {prompt!r}")
         self.model = model
         self.target = checked_target(target)
-        self.input_pixels = input_pixels
+        self.input_pixels = input_pixels or _INPUT_PIXELS
+        self.input_size = checked_size(input_size, "the detector's input_size")
+        self.prompt = prompt
         self.max_upscale = max_upscale
-        self.min_score = min_score
-        self.confident_score = confident_score
         self.backend = build_backend(backend)
         self.focus: ChangeFocus | None = MODELS.build(focus) if focus else None
-        self.canvas = [side // STRIDE * STRIDE for side in canvas or (0, 0)]
-        self.finds_turns = finds_turns
-        self._magnifier = Magnifier(input_pixels)
+        self._given_pixels = input_pixels is not None
+        self._given_limits = checked_limits(min_score, confident_score)
+        self._given_canvas = checked_size(canvas, "the detector's canvas")
+        self._wants_turns = finds_turns
+        self._magnifier = Magnifier(self.input_pixels)
+
+    @cached_property
+    def _adapts(self) -> bool:
+        return self._given_pixels or (not self.input_size and networks.is_stock_detr(self.model))
+
+    @cached_property
+    def _network(self) -> networks.DetectionNetwork:
+        classes = [self.target]
+        if self._adapts:
+            return networks.ScalableNetwork(self.model, classes, self.backend, self._given_canvas)
+        backend = self.backend.for_untried_network()
+        return networks.ProcessedNetwork(self.model, classes, backend, self.input_size, self.prompt)
+
+    @cached_property
+    def min_score(self) -> float:
+        given = self._given_limits[0]
+        usual = _SCORE_LIMITS[networks.scoring_of(self.model)][0]
+        return min(usual, self.confident_score) if given is None else given
+
+    @cached_property
+    def confident_score(self) -> float:
+        given = self._given_limits[1]
+        return _SCORE_LIMITS[networks.scoring_of(self.model)][1] if given is None else given
+
+    @cached_property
+    def finds_turns(self) -> bool:  # type: ignore[override]
+        return self._wants_turns and self._adapts
 
     def fingerprint(self) -> str:
-        return hub.model_fingerprint(self.model) + self.backend.tag(self.device)
+        return hub.model_fingerprint(self.model) + self._network.backend.tag(self.device)
 
     def view_fingerprint(self, view: View) -> str:
+        if not self._adapts:
+            return "processed"
         return "magnified" if self._scales(view.width * view.height)[0] < FAITHFUL_SCALE else ""
-
-    @cached_property
-    def _classes(self) -> dict[int, str]:
-        return {int(key): name for key, name in model_settings(self.model)["id2label"].items()}
-
-    def _load(self) -> nn.Module:
-        from transformers import AutoModelForObjectDetection
-
-        network = hub.load_network(AutoModelForObjectDetection, self.model)
-        if any(self.canvas):
-            if network.config.model_type != "detr":
-                raise InputError(f"{self.model} is not a DETR; set the detector's canvas to None")
-            body = network.model
-            body.position_embedding = CornerPositions(body.position_embedding, self.canvas)
-        return PixelModule(network, self.model, ("logits", "pred_boxes"))
-
-    @cached_property
-    def _forward(self) -> Forward:
-        samples = partial(sample_pictures, (320, 256), (256, 288))
-        network = Network(self.model, f"detector on {self.canvas}", self._load, samples)
-        return self.backend.load(network, self.device)
 
     def forget(self) -> None:
         self._magnifier.forget()
@@ -103,6 +124,8 @@ class TransformersDetector(Detector):
             self.focus.forget()
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
+        if not self._adapts:
+            return self._detect_whole(frames)
         return [
             self._magnifier.refine(frame, found, self._scales(frame.pixels)[0], self._detect_one)
             for frame, found in zip(frames, self._overview(frames), strict=True)
@@ -116,13 +139,21 @@ class TransformersDetector(Detector):
     def _overview(self, frames: Sequence[Frame]) -> list[Detections]:
         if self.focus and self.device.type == "cpu":
             return [self._detect_focused(frame, self.focus) for frame in frames]
+        return self._detect_whole(frames)
+
+    def _detect_whole(self, frames: Sequence[Frame]) -> list[Detections]:
         shapes = [frame.image.shape for frame in frames]
         results = {}
         for shape in dict.fromkeys(shapes):
             batch = [frame for frame in frames if frame.image.shape == shape]
-            whole = Collage.of_frame(shape[1], shape[0], self._scales(batch[0].pixels)[0])
-            results[shape] = iter(self._detect_batch(batch, whole))
+            results[shape] = iter(self._detect_batch(batch, self._whole(shape[1], shape[0])))
         return [next(results[shape]) for shape in shapes]
+
+    def _whole(self, width: int, height: int) -> Collage:
+        if self._adapts:
+            return Collage.of_frame(width, height, self._scales(width * height)[0])
+        box = np.array([[0, 0, width, height]])
+        return Collage((width, height), box, box)
 
     def _scales(self, pixels: int) -> tuple[float, float]:
         """The usual scale of a whole frame of this area, and the largest."""
@@ -141,27 +172,17 @@ class TransformersDetector(Detector):
         return self._detect_batch([frame], collage)[0]
 
     def _detect_batch(self, frames: list[Frame], collage: Collage) -> list[Detections]:
-        corners, scores = self._predict(np.stack([collage.paint(frame.image) for frame in frames]))
+        images = np.stack([collage.paint(frame.image) for frame in frames])
+        candidates = self._network.find(images, self.device)
         results = []
-        for frame, own_corners, own_scores in zip(frames, corners, scores, strict=True):
-            boxes, sound = collage.to_frame(own_corners)
+        for frame, (corners, scores) in zip(frames, candidates, strict=True):
+            boxes, sound = collage.to_frame(corners)
+            own_scores = scores[:, 0]
             confident = own_scores >= self.confident_score
             found = Detections.build(frame.view, frame.number, boxes, own_scores, confident)
             found = found[sound & (own_scores > self.min_score)]
-            if np.less(collage.size, self.canvas).any():
+            if np.less(collage.size, self._network.canvas).any():
                 # Queries that serve the absent part of the canvas repeat their neighbours' boxes.
                 found = found[nms(found.boxes, found.scores, _REPEAT_IOU)]
             results.append(found)
         return results
-
-    def _predict(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Boxes (N, Q, 4) in the images' pixels, and the target's scores (N, Q)."""
-        target = class_index(self.target, self._classes, self.model)
-        logits, boxes = self._forward(images)
-        if logits.shape[-1] > len(self._classes):  # the classes compete, and the last is "nothing"
-            scores = softmax(logits, -1)[..., target] * (logits[..., :-1].argmax(-1) == target)
-        else:
-            scores = expit(logits[..., target])
-        centres, sizes = boxes[..., :2], boxes[..., 2:]
-        corners = np.concatenate([centres - sizes / 2, centres + sizes / 2], axis=-1)
-        return corners * np.tile(np.maximum(images.shape[2:0:-1], self.canvas), 2), scores

@@ -1,14 +1,17 @@
 """The interface between stages and the engines that run their pretrained networks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mmcrmot.errors import InputError
 from mmcrmot.models import hub
+from mmcrmot.models.runtime.memory import is_out_of_memory
 
 #: A batch to the network's outputs for it, each float32 with the batch as its first axis.
 Forward = Callable[[np.ndarray], list[np.ndarray]]
@@ -44,6 +47,10 @@ class Backend(ABC):
         """Names the back end and its settings alone, so that it is the same on every machine."""
         return ""
 
+    def for_untried_network(self) -> Backend:
+        """This back end, without the shortcuts that the config did not ask for by name."""
+        return self
+
     @abstractmethod
     def load(self, network: Network, device: torch.device) -> Forward:
         """Make the network ready to run."""
@@ -54,13 +61,30 @@ class PixelModule(nn.Module):
 
     def __init__(self, network: nn.Module, model: str, outputs: tuple[str, ...]) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.model = network, model
         self.normaliser = hub.load_normaliser(model)
         self.outputs = outputs
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        result = self.network(pixel_values=self.normaliser.scale(images))
+        pixels = self.normaliser.scale(images)
+        with refusing_size(self.model, pixels, "the detector's input_size"):
+            result = self.network(pixel_values=pixels)
         return tuple(result[name] for name in self.outputs)
+
+
+@contextmanager
+def refusing_size(model: str, pixels: Tensor, setting: str) -> Iterator[None]:
+    """Names the `setting` to change if a network fails on this (N, C, H, W) batch."""
+    try:
+        yield
+    except (AssertionError, RuntimeError, ValueError) as error:
+        if is_out_of_memory(error):
+            raise
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{model} cannot take an input of {pixels.shape[3]}x{pixels.shape[2]} pixels "
+            f"({cause}); set {setting} to one that it was made for"
+        ) from error
 
 
 def unit_rows(features: np.ndarray) -> np.ndarray:

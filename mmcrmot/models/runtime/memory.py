@@ -14,7 +14,7 @@ from mmcrmot.errors import InputError
 _FAILED_ALLOCATION = re.compile("out of memory|ALLOC(ATION)?_FAILED")
 
 
-def _is_out_of_memory(error: RuntimeError) -> bool:
+def is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, torch.OutOfMemoryError) or bool(_FAILED_ALLOCATION.search(str(error)))
 
 
@@ -24,7 +24,7 @@ def reporting_full_memory(cure: str = "use --device cpu") -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        if not _is_out_of_memory(error):
+        if not is_out_of_memory(error):
             raise
         raise InputError(f"the GPU is out of memory; free some, or {cure}") from error
 
@@ -48,7 +48,7 @@ class ShrinkingBatches:
                 results.append(run(batch))
                 start += len(batch)
             except RuntimeError as error:
-                if len(batch) == 1 or not _is_out_of_memory(error):
+                if len(batch) == 1 or not is_out_of_memory(error):
                     raise
                 self._fitting = len(batch) // 2
         return results

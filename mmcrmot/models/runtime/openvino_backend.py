@@ -29,13 +29,18 @@ class OpenVINOBackend(TorchBackend):
     """OpenVINO on the CPU. On other devices, and where it is not installed, PyTorch does the work.
 
     Args:
-        int8: run convolutions and large linear layers on 8-bit integers.
+        int8: run convolutions and large linear layers on 8-bit integers. By default it does,
+            except for a detector that runs through its own processor.
         half_precision: as for `TorchBackend`.
     """
 
-    def __init__(self, int8: bool = True, half_precision: bool = True) -> None:
+    def __init__(self, int8: bool | None = None, half_precision: bool = True) -> None:
         super().__init__(half_precision)
-        self.int8 = int8
+        self.int8 = int8 is None or int8
+        self._asked_for_int8 = bool(int8)
+
+    def for_untried_network(self) -> OpenVINOBackend:
+        return OpenVINOBackend(self._asked_for_int8, self.half_precision)
 
     @property
     def settings_tag(self) -> str:
@@ -66,9 +71,11 @@ class OpenVINOBackend(TorchBackend):
         from mmcrmot.models.runtime.quantisation import quantise
 
         module, samples = network.load().eval(), network.samples()
+        with torch.no_grad():
+            wanted = module(torch.from_numpy(samples[1][None]))
         try:
             graph = _trace(module, samples)
-            _check(graph, module, samples[1][None])
+            _check(graph, samples[1][None], wanted)
         except Exception as error:  # OpenVINO's conversion errors have no narrower base
             raise InputError(
                 f"OpenVINO cannot run {network.model}; set its stage's backend to None"
@@ -108,10 +115,9 @@ def _trace(module: torch.nn.Module, samples: list[np.ndarray]) -> Any:
     return graph
 
 
-@torch.no_grad()
-def _check(graph: Any, module: torch.nn.Module, batch: np.ndarray) -> None:
+def _check(graph: Any, batch: np.ndarray, outputs: tuple[torch.Tensor, ...]) -> None:
     """A trace can hold on to its example's size or branches, so try another input."""
-    for got, wanted in zip(_compile(graph)(batch), module(torch.from_numpy(batch)), strict=True):
+    for got, wanted in zip(_compile(graph)(batch), outputs, strict=True):
         if not np.median(np.abs(got - wanted.numpy())) <= 0.01 * wanted.abs().median():
             raise ValueError("the converted network computes something else")
 
