@@ -3,3 +3,4 @@ Import:
   - configs/crtracker/metafile.yml
   - configs/transrmot/metafile.yml
   - configs/temprmot/metafile.yml
+  - configs/reid/metafile.yml

@@ -10,6 +10,7 @@ import torch
 import yaml
 
 from mmcrmot.config import load_config, shipped_configs
+from mmcrmot.models.reid.model import ReIDModel
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.registry import MODELS
 
@@ -24,7 +25,8 @@ NAMES = [name for name in shipped_configs() if not name.startswith(("transrmot",
 def test_a_config_loads_and_its_model_builds(name):
     config = load_config(name)
     with torch.device("meta"):
-        assert isinstance(MODELS.build(config.model), ReferringTracker)
+        kind = ReIDModel if name.startswith("reid") else ReferringTracker
+        assert isinstance(MODELS.build(config.model), kind)
     assert config.test_dataloader.dataset and config.test_evaluator
 
 

@@ -9,6 +9,7 @@ from mmengine import Config, DefaultScope
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import files_digest
+from mmcrmot.models.reid.model import ReIDModel
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.models.weights import load_weights
 from mmcrmot.registry import MODELS
@@ -18,7 +19,17 @@ HUB_NAME_KEYS = ("model", "tokenizer")
 
 
 def build_model(settings: dict, checkpoint: Path | None) -> ReferringTracker:
-    """The model of a config's `model` dict, on the CPU, never on random weights by accident."""
+    """The tracker of a config's `model` dict, on the CPU, never on random weights by accident."""
+    if isinstance(model := build_any_model(settings, checkpoint), ReIDModel):
+        raise InputError(
+            "a Re-ID model does not track; name its config and checkpoint in a tracker's "
+            "model.embedder, of type ReIDEmbedder"
+        )
+    return model
+
+
+def build_any_model(settings: dict, checkpoint: Path | None) -> ReferringTracker | ReIDModel:
+    """As `build_model`, for a Re-ID config too."""
     try:
         with DefaultScope.overwrite_default_scope("mmcrmot"):
             model = MODELS.build(settings)

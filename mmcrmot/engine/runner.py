@@ -11,10 +11,11 @@ from mmengine.device import get_device
 from mmengine.runner import Runner
 
 from mmcrmot.config import load_config
-from mmcrmot.engine.building import build_model, recipe_of
+from mmcrmot.engine.building import build_any_model, recipe_of
 from mmcrmot.engine.devices import choose_device
 from mmcrmot.engine.results_hook import ResultsHook
 from mmcrmot.errors import InputError
+from mmcrmot.models.reid.model import ReIDModel
 from mmcrmot.models.runtime.memory import reporting_full_memory
 
 _RUN_NUMBERS = itertools.count(1)
@@ -80,7 +81,7 @@ def run_test(
     """Score a config on its test data. Tracks go to `out_dir`, by default `<work_dir>/results`."""
     if missing := [key for key in ("model", "test_dataloader") if not config.get(key)]:
         raise InputError(f"the config has no {missing[0]}")
-    model = build_model(config.model, checkpoint)
+    model = build_any_model(config.model, checkpoint)
     parts = ("test_dataloader", "test_evaluator", "test_cfg", "default_hooks", "custom_hooks")
     settings = ("work_dir", "launcher", "env_cfg", "log_level", "randomness")
     runner = _TestRunner(
@@ -89,6 +90,8 @@ def run_test(
         cfg=config,
         **{key: config[key] for key in (*parts, *settings) if key in config},
     )
+    if isinstance(model, ReIDModel):
+        return runner.test()
     out_dir = out_dir or Path(config.work_dir, "results")
     hook = ResultsHook(out_dir, recipe_of(config, checkpoint), video)
     runner.register_hook(hook)

@@ -17,7 +17,7 @@ from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import Answer, LabelledQuery, Labels, SceneResult
 
 # The CRTracker release appends ".:<ids>" to a folder's name; Windows turns the colon into "_".
-_RELEASE_SUFFIX = re.compile(r"\.[:_][0-9, ]*$")
+RELEASE_SUFFIX = re.compile(r"\.[:_][0-9, ]*$")
 
 
 def score_folders(
@@ -91,7 +91,7 @@ def _is_description(gt: Path, pred: Path) -> bool:
 
 
 def _item_key(folder: Path) -> str:
-    return sentence_key(_RELEASE_SUFFIX.sub("", folder.name))
+    return sentence_key(RELEASE_SUFFIX.sub("", folder.name))
 
 
 def _prediction_folder(item: Path, pred: Path, candidates: list[Path]) -> Path:

@@ -5,6 +5,7 @@ from typing import Any
 
 from mmengine.evaluator import BaseMetric
 
+from mmcrmot.evaluation import reid  # noqa: F401  (registers its metric)
 from mmcrmot.evaluation.cross_view import check_protocol
 from mmcrmot.evaluation.hota import HotaScore, check_frame_offset, scene_hota
 from mmcrmot.evaluation.scenes import SceneScore, merge_scenes, score_scene, summarise

@@ -1,4 +1,4 @@
-from mmcrmot.models import rmot  # noqa: F401
+from mmcrmot.models import reid, rmot  # noqa: F401
 from mmcrmot.models.aptm import image_encoder, network, text_encoders  # noqa: F401
 from mmcrmot.models.backbones import timm_backbone  # noqa: F401
 from mmcrmot.models.detectors import (  # noqa: F401
