@@ -1,5 +1,6 @@
 import json
 from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -87,6 +88,14 @@ def check_tracked(video, folder, model, threshold, settings, **options):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_gives_its_librarys_boxes(family, saved, video, tmp_path):
     check_tracked(video, tmp_path, saved(family), 0.01, EVERY_BOX)
+
+
+@pytest.mark.skipif(not find_spec("openvino"), reason="no OpenVINO")
+@pytest.mark.parametrize(("family", "limits"), [("RT-DETR", (0.3, 0.5)), ("OWLv2", (0.1, 0.3))])
+def test_the_default_config_needs_only_the_models_name(family, limits, saved, video, tmp_path):
+    found = check_tracked(video, tmp_path, saved(family), limits[0], {})
+    assert found.confident.any() and (found.confident == (found.scores >= limits[1])).all()
+    assert list(tmp_path.glob("cache/*/openvino/*.xml"))
 
 
 @pytest.mark.parametrize(("family", "size"), [("RT-DETR", (128, 96)), ("OWLv2", (96, 96))])

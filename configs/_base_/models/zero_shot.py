@@ -5,9 +5,7 @@ model = dict(
         type="TransformersDetector",
         model="facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
         target="person",
-        # DETR gives real people scores near 1. Other models need lower limits.
-        min_score=0.75,
-        confident_score=0.95,
+        # No score limits or input size here: they follow the model, so that it can be swapped.
         backend=dict(type="OpenVINOBackend"),
         focus=dict(type="ChangeFocus"),
         canvas=(352, 352),
