@@ -1,6 +1,7 @@
 """Run or read several methods on one test set, under one protocol, and write one table."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from mmengine import DictAction
 
 from mmcrmot.comparison.methods import Method, SavedResults, load_test_set
 from mmcrmot.comparison.tables import ComparisonFolder, Table
+from mmcrmot.comparison.track_files import TrackFiles
 from mmcrmot.config import DEFAULT_CONFIG
 from mmcrmot.evaluation import PROTOCOLS
 from mmcrmot.terminal import short_errors
@@ -27,9 +29,16 @@ class AddMethod(argparse.Action):
         namespace.entries = [*namespace.entries, Method(label, config, checkpoint, parsed.options)]
 
 
-class AddResults(argparse.Action):
+class AddFolder(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, values: Any, _flag: Any = None) -> None:
-        namespace.entries = [*namespace.entries, SavedResults(values[0], Path(values[1]))]
+        namespace.entries = [*namespace.entries, self.const(values[0], Path(values[1]))]
+
+
+class DescribeTracks(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        if not (namespace.entries and isinstance(last := namespace.entries[-1], TrackFiles)):
+            parser.error(f"{flag} must follow the --tracks that it describes")
+        namespace.entries[-1] = replace(last, **{self.dest: values or self.const})
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
@@ -43,7 +52,23 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
         metavar=("LABEL CONFIG", "CHECKPOINT] [KEY=VALUE"),
         help="a config to run, with overrides of its model; repeat for each",
     )
-    add("--results", action=AddResults, nargs=2, metavar=("LABEL", "DIR"), help="saved results")
+    folder: dict[str, Any] = {"action": AddFolder, "nargs": 2, "metavar": ("LABEL", "DIR")}
+    add("--results", const=SavedResults, help="saved results", **folder)
+    add("--tracks", const=TrackFiles, help="another program's track files", **folder)
+    add(
+        "--pred-format",
+        action=DescribeTracks,
+        dest="box_format",
+        choices=["xywh", "xyxy"],
+        help="after --tracks: its boxes end in width and height (default), or in right and bottom",
+    )
+    add(
+        "--allow-missing",
+        action=DescribeTracks,
+        nargs=0,
+        const=True,
+        help="after --tracks: score its missing files as empty",
+    )
     add("--data", required=True, metavar="DIR", help="the test set's folder")
     add("--scenes", nargs="+", metavar="NAME", help="only these scenes")
     add("--frames", nargs=2, type=int, metavar=("FIRST", "LAST"), help="only these, inclusive")

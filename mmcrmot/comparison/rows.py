@@ -5,25 +5,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from mmcrmot.evaluation.hota import HotaScore
-from mmcrmot.evaluation.scenes import SceneScore, summarise
+from mmcrmot.comparison.bootstrap import Statistic, interval, mean_of, paired_interval, pooled_hota
+from mmcrmot.evaluation.hota import HotaScore, scene_hota
+from mmcrmot.evaluation.scenes import SceneScore, score_scene, summarise
+from mmcrmot.structures import SceneResult
 
 if TYPE_CHECKING:
     from mmcrmot.comparison.measuring import Measurement
+    from mmcrmot.datasets.base import LabelledScene
 
-RESAMPLES = 10_000
+COMPARED = ("CVIDF1", "CVRIDF1", "CVRMA", "HOTA")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One method on one scene. Only a single view has `hota`, and only a timed run `measured`."""
+    """One method on one scene.
+
+    Only a single view has `hotas`, one for each sentence, and only a timed run has `measured`.
+    """
 
     folder: Path
     score: SceneScore
-    hota: HotaScore | None
-    measured: Measurement | None
+    hotas: list[HotaScore]
+    measured: Measurement | None = None
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,10 @@ class Row:
     Attributes:
         scene, folder: None for the row of all scenes.
         online: None if unknown.
-        figures: those of `summarise`, then `CVRIDF1_low`, `CVRIDF1_high`, the same for `CVRMA`,
-            those of `HotaScore`, `frames_per_second`, `cpu_seconds`, `peak_mib` and `gpu_mib`.
-            Unknown ones are absent.
+        figures: those of `summarise` and of `HotaScore`; `<name>_difference`, which is the figure
+            minus the first method's, for each name in `COMPARED`; the intervals of those that
+            come from sentences, such as `CVRMA_low` and `CVRMA_difference_high`; and
+            `frames_per_second`, `cpu_seconds`, `peak_mib` and `gpu_mib`. Unknown ones are absent.
     """
 
     method: str
@@ -46,33 +51,35 @@ class Row:
     figures: dict[str, float]
 
 
-def method_rows(label: str, outcomes: Sequence[Outcome], seed: int) -> list[Row]:
-    """A row for each scene, and one for all if there are several."""
-    rows = [_row(label, one.score.name, one.folder, [one], seed) for one in outcomes]
-    return [*rows, _row(label, None, None, outcomes, seed)] if len(rows) > 1 else rows
+def scored(folder: Path, result: SceneResult, item: LabelledScene, protocol: str) -> Outcome:
+    """`result.answers` follows the scene's sentences."""
+    score = score_scene(result, item.labels, protocol, item.scene, item.name)
+    hotas = scene_hota(result, item.labels) if item.labels.num_views == 1 else []
+    return Outcome(folder, score, hotas)
 
 
-def bootstrap_interval(values: Sequence[float], seed: int) -> tuple[float, float]:
-    """The 95% percentile interval of the mean. Lists of one length share their resamples."""
-    rng, pool = np.random.default_rng(seed), np.asarray(values, float)
-    batches = (rng.choice(pool, (RESAMPLES // 100, len(pool))).mean(axis=1) for _ in range(100))
-    low, high = np.percentile(np.concatenate(list(batches)), [2.5, 97.5])
-    return float(low), float(high)
+def method_rows(
+    label: str, outcomes: Sequence[Outcome], baseline: Sequence[Outcome], seed: int
+) -> list[Row]:
+    """A row for each scene, and one for all if there are several. `baseline` may be empty."""
+    rows = [
+        _row(label, one.score.name, one.folder, [one], baseline[at : at + 1], seed)
+        for at, one in enumerate(outcomes)
+    ]
+    return [*rows, _row(label, None, None, outcomes, baseline, seed)] if len(rows) > 1 else rows
 
 
 def _row(
-    label: str, scene: str | None, folder: Path | None, outcomes: Sequence[Outcome], seed: int
+    label: str,
+    scene: str | None,
+    folder: Path | None,
+    outcomes: Sequence[Outcome],
+    baseline: Sequence[Outcome],
+    seed: int,
 ) -> Row:
-    figures = summarise([one.score for one in outcomes])
-    scores = [item.score for one in outcomes for item in one.score.descriptions]
-    if len(scores) > 1:
-        for name, values in (
-            ("CVRIDF1", [score.cvidf1 for score in scores]),
-            ("CVRMA", [max(score.cvma, 0) for score in scores]),
-        ):
-            figures[f"{name}_low"], figures[f"{name}_high"] = bootstrap_interval(values, seed)
-    if len(hotas := [one.hota for one in outcomes if one.hota]) == len(outcomes):
-        figures |= HotaScore.pool(hotas).figures()
+    figures = _figures(outcomes) | _differences(outcomes, baseline, seed)
+    for name, (statistic, size) in _statistics(outcomes).items():
+        figures[f"{name}_low"], figures[f"{name}_high"] = interval(statistic, size, seed)
     runs = [one.measured for one in outcomes if one.measured]
     if len(runs) < len(outcomes):
         return Row(label, scene, folder, None, frozenset(), figures)
@@ -83,3 +90,43 @@ def _row(
         figures["gpu_mib"] = max(on_gpu)
     online, hardware = all(run.online for run in runs), frozenset(run.hardware for run in runs)
     return Row(label, scene, folder, online, hardware, figures)
+
+
+def _hotas(outcomes: Sequence[Outcome]) -> list[HotaScore]:
+    """Of all sentences, or none if a scene has none."""
+    whole = all(one.hotas for one in outcomes)
+    return [score for one in outcomes for score in one.hotas] if whole else []
+
+
+def _figures(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    figures = summarise([one.score for one in outcomes])
+    return figures | HotaScore.pool(hotas).figures() if (hotas := _hotas(outcomes)) else figures
+
+
+def _statistics(outcomes: Sequence[Outcome]) -> dict[str, tuple[Statistic, int]]:
+    """The figures that come from two sentences or more, each with their number."""
+    scores = [item.score for one in outcomes for item in one.score.descriptions]
+    statistics = {}
+    if len(scores) > 1:
+        statistics["CVRIDF1"] = mean_of([score.cvidf1 for score in scores]), len(scores)
+        statistics["CVRMA"] = mean_of([max(score.cvma, 0) for score in scores]), len(scores)
+    if len(hotas := _hotas(outcomes)) > 1:
+        statistics["HOTA"] = pooled_hota(hotas), len(hotas)
+    return statistics
+
+
+def _differences(
+    outcomes: Sequence[Outcome], baseline: Sequence[Outcome], seed: int
+) -> dict[str, float]:
+    """An entry answers all sentences or none, so those of the two come in one order."""
+    ours, theirs, paired = _figures(outcomes), _figures(baseline), _statistics(baseline)
+    figures = {
+        f"{name}_difference": ours[name] - theirs[name]
+        for name in COMPARED
+        if name in ours and name in theirs
+    }
+    for name, (statistic, size) in _statistics(outcomes).items():
+        if name in paired:
+            low, high = paired_interval(statistic, paired[name][0], size, seed)
+            figures |= {f"{name}_difference_low": low, f"{name}_difference_high": high}
+    return figures

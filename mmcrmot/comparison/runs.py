@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -12,15 +13,14 @@ from mmengine.utils import import_modules_from_strings
 from mmcrmot import __version__
 from mmcrmot.comparison.measuring import measure, read_measurement
 from mmcrmot.comparison.methods import Method, SavedResults
-from mmcrmot.comparison.rows import Outcome, Row, method_rows
+from mmcrmot.comparison.rows import Outcome, Row, method_rows, scored
+from mmcrmot.comparison.track_files import TrackFiles, score_track_files
 from mmcrmot.datasets.base import LabelledScene
 from mmcrmot.engine.building import build_model, recipe_of
 from mmcrmot.engine.devices import choose_device
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation.cross_view import check_protocol
-from mmcrmot.evaluation.hota import HotaScore, scene_hota
 from mmcrmot.evaluation.runs import read_run
-from mmcrmot.evaluation.scenes import score_scene
 from mmcrmot.index.manifest import view_digest
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.io.digests import files_digest, value_digest
@@ -30,19 +30,24 @@ from mmcrmot.terminal import printable
 
 _KEY_LENGTH = 12
 
+type Entry = Method | SavedResults | TrackFiles
+
 
 def compare(
-    entries: Sequence[Method | SavedResults],
+    entries: Sequence[Entry],
     scenes: Sequence[LabelledScene],
     protocol: str,
     runs_dir: Path,
     device: str | None = None,
     seed: int = 0,
 ) -> list[Row]:
-    """Each entry's rows. All are scored here from their track files, so protocols cannot mix."""
+    """Each entry's rows, with its differences from the first entry.
+
+    All are scored here from their track files, so protocols cannot mix.
+    """
     check_protocol(protocol)
     if not entries:
-        raise InputError("there is nothing to compare; give a --method or --results")
+        raise InputError("there is nothing to compare; give a --method, --results or --tracks")
     label, count = Counter(entry.label for entry in entries).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} entries are labelled {label!r}; give each its own label")
@@ -50,31 +55,33 @@ def compare(
     footage = [[view_digest(view) for view in item.scene.views] for item in scenes]
 
     # Every entry is checked before the first long run starts.
-    folders = {}
+    folders, outcomes = {}, {}
     for entry in entries:
         with _naming(entry):
-            if isinstance(entry, Method):
+            if isinstance(entry, TrackFiles):
+                found, outcomes[entry.label] = [], score_track_files(entry, scenes, protocol)
+            elif isinstance(entry, Method):
                 root = runs_dir / _method_name(entry, chosen_device)
                 found = [root / _scene_name(*pair) for pair in zip(scenes, footage, strict=True)]
             else:
                 found = [_saved(entry.folder, *pair) for pair in zip(scenes, footage, strict=True)]
             folders[entry.label] = found
 
-    rows = []
+    rows: list[Row] = []
     for entry in entries:
-        outcomes = []
+        own = outcomes.setdefault(entry.label, [])
         with _naming(entry):
-            for item, folder in zip(scenes, folders[entry.label], strict=True):
+            for item, folder in zip(scenes, folders[entry.label], strict=False):
                 if isinstance(entry, Method) and not folder.exists():
                     print(printable(f"Running {entry.label} on {item.name}"), file=sys.stderr)
                     measure(entry, item, chosen_device, folder)
-                outcomes.append(_outcome(folder, item, protocol))
-        rows += method_rows(entry.label, outcomes, seed)
+                own.append(_outcome(folder, item, protocol))
+        rows += method_rows(entry.label, own, outcomes[entries[0].label] if rows else [], seed)
     return rows
 
 
 @contextmanager
-def _naming(entry: Method | SavedResults) -> Iterator[None]:
+def _naming(entry: Entry) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -133,7 +140,5 @@ def _outcome(folder: Path, item: LabelledScene, protocol: str) -> Outcome:
     result, answered = read_run(folder, item.labels)
     if len(answered.queries) < len(item.labels.queries):
         raise InputError(f"{folder} has lost some of its answers; delete it")
-    score = score_scene(result, item.labels, protocol, item.scene, item.name)
-    single_view = item.labels.num_views == 1 and item.labels.queries
-    hota = HotaScore.pool(scene_hota(result, item.labels)) if single_view else None
-    return Outcome(folder, score, hota, read_measurement(folder, len(item.labels.queries)))
+    measured = read_measurement(folder, len(item.labels.queries))
+    return replace(scored(folder, result, item, protocol), measured=measured)

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from mmcrmot.comparison.rows import Row, bootstrap_interval
+from mmcrmot.comparison.bootstrap import interval, mean_of, paired_interval
+from mmcrmot.comparison.rows import Row
 from mmcrmot.comparison.tables import Table
 
 
@@ -47,7 +48,17 @@ def test_speeds_from_different_hardware_are_flagged():
 
 def test_the_interval_is_seeded_and_agrees_with_the_standard_error():
     values = np.random.default_rng(1).uniform(0, 100, 200)
-    interval = bootstrap_interval(values, 0)
-    assert interval == bootstrap_interval(values, 0) != bootstrap_interval(values, 1)
+    found, again, other = (interval(mean_of(values), 200, seed) for seed in (0, 0, 1))
+    assert found == again != other
     margin = 1.96 * values.std() / np.sqrt(len(values))
-    assert interval == pytest.approx((values.mean() - margin, values.mean() + margin), abs=0.2)
+    assert found == pytest.approx((values.mean() - margin, values.mean() + margin), abs=0.2)
+
+
+def test_pairing_shows_a_small_gain_that_separate_intervals_hide():
+    rng = np.random.default_rng(1)
+    baseline, gains = rng.uniform(0, 90, 200), rng.normal(1, 1, 200)
+    before, after = mean_of(baseline), mean_of(baseline + gains)
+    assert interval(after, 200, 0)[0] < interval(before, 200, 0)[1]
+    margin = 1.96 * gains.std() / np.sqrt(200)
+    expected = gains.mean() - margin, gains.mean() + margin
+    assert paired_interval(after, before, 200, 0) == pytest.approx(expected, abs=0.01)
