@@ -2,9 +2,12 @@
 
 import string
 
+import torch
 from mmengine import Config
 
+from mmcrmot.converters.aptm import aptm_key
 from mmcrmot.paths import config_dir
+from mmcrmot.registry import MODELS
 
 WORDS = ["man", "woman", "person", "wearing", "carrying", "in", "red", "blue", "coat", "bag", "cap"]
 PIECES = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
@@ -36,3 +39,10 @@ def tiny_network(folder):
         tokenizer=str(folder),
         channels=256,
     )
+
+
+def authors_aptm(test_data, network):
+    """Random weights for such a network, under the key names of the authors' file."""
+    ours = MODELS.build(network).state_dict() | {None: torch.zeros(1)}
+    keys = (test_data / "reference/keys_aptm.txt").read_text().split()[::3]
+    return {key: ours[aptm_key(key)] for key in keys if aptm_key(key) in ours}

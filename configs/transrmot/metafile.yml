@@ -48,7 +48,7 @@ Models:
     Results:
       - Task: Referring Multi-Object Tracking
         Dataset: Refer-KITTI
-        Metrics: {HOTA: 46.56}
+        Metrics: {HOTA: 46.56, legacy/HOTA: 38.06}
   - Name: transrmot_refer-kitti-v2
     In Collection: TransRMOT
     Config: configs/transrmot/transrmot_refer-kitti-v2.py

@@ -7,16 +7,14 @@ from pathlib import Path
 import pytest
 import torch
 from crtracker_golden import authors_weights
-from tiny_aptm import tiny_network
+from tiny_aptm import authors_aptm, tiny_network
 from tiny_crtracker import write_scene
 
 from mmcrmot.cli.main import main as command
 from mmcrmot.config import load_config
-from mmcrmot.converters.aptm import aptm_key
 from mmcrmot.engine.building import build_model
 from mmcrmot.errors import InputError
 from mmcrmot.models.weights import read_checkpoint
-from mmcrmot.registry import MODELS
 
 pytestmark = pytest.mark.reference
 TOOL = Path(__file__).parents[2] / "tools/convert.py"
@@ -31,10 +29,7 @@ def files(test_data, tmp_path_factory):
     torch.save({"epoch": 30, "state_dict": parent}, folder / "crossmot.pth")
 
     network = tiny_network(folder / "vocabulary")
-    ours = MODELS.build(network).state_dict() | {None: torch.zeros(1)}
-    keys = (test_data / "reference/keys_aptm.txt").read_text().split()[::3]
-    aptm = {key: ours[aptm_key(key)] for key in keys if aptm_key(key) in ours}
-    torch.save({"model": aptm, "config": {}}, folder / "aptm.pth")
+    torch.save({"model": authors_aptm(test_data, network), "config": {}}, folder / "aptm.pth")
 
     for name in ("crtracker_released", "crtracker_paper"):
         config = load_config(name)
