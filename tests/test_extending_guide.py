@@ -1,13 +1,16 @@
-"""Runs the files and the command of docs/extending.md, with a tiny model in SigLIP2's place."""
+"""Runs the files and the commands of docs/extending.md, with tiny networks."""
 
 import os
 import re
+import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 from tiny_crtracker import write_scene
 from tiny_hub import write_siglip
+from tiny_reid import TINY
 
 from mmcrmot.cli.main import main
 from mmcrmot.index.store import Index
@@ -16,11 +19,46 @@ from mmcrmot.models.weights import read_checkpoint
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_guide_trains_a_new_head_that_tracking_reads(tmp_path, monkeypatch):
+def write_guide(folder):
+    """Save the page's files, and return its blocks of commands."""
     guide = (ROOT / "docs/extending.md").read_text()
     for name, code in re.findall(r"`(\w+\.py)`:\n\n```python\n(.*?)```", guide, re.DOTALL):
-        (tmp_path / name).write_text(code)
-    (command,) = re.findall(r"```bash\n(.*?)\n```", guide, re.DOTALL)
+        (folder / name).write_text(code)
+    return re.findall(r"```bash\n(.*?)\n```", guide, re.DOTALL)
+
+
+def test_the_guide_trains_a_reid_head_that_serves_as_the_embedder(tmp_path, monkeypatch, capsys):
+    learning, tracking, _ = write_guide(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    write_scene(tmp_path / "SCENES", frames=4)
+    write_scene(tmp_path / "OTHER_SCENES", frames=6)
+    _, train, test = (
+        shlex.split(line.replace("$MMCRMOT", str(ROOT))) for line in learning.split("\n")
+    )
+    tiny = [f"{key}={value}" for key, value in TINY.items()]
+    for _, *words in train, test:
+        monkeypatch.setattr(sys, "argv", [*words, *tiny])
+        runpy.run_path(words[0], run_name="__main__")
+    printed = capsys.readouterr().out
+    assert all(text in printed for text in ("loss_identity", "loss_metric", "reid/rank1: 100.0"))
+    weights = read_checkpoint(tmp_path / "work_dirs/gem/epoch_10.pth")["state_dict"]
+    assert weights["head.power"] != 3
+
+    files = ["OTHER_SCENES/gt/view1.txt", "OTHER_SCENES/gt/view2.txt"]
+    with open("with_gem.py", "a") as config:
+        config.write(
+            f"model['detector'] = dict(_delete_=True, type='FileDetector', files={files})\n"
+        )
+        config.write("model['scorer'] = dict(_delete_=True, type='ToyMethodScorer')\n")
+        config.write("custom_imports = dict(imports=['toy_methods'])\n")
+    main([*shlex.split(tracking.replace("*", ""))[1:], "--no-video"])
+    found = next(iter(Index(tmp_path / "out/index").observations())).detections
+    assert found.embedding("appearance").shape == (len(found), len(weights["neck.weight"]))
+
+
+def test_the_guide_trains_a_new_head_that_tracking_reads(tmp_path, monkeypatch):
+    *_, command = write_guide(tmp_path)
     write_scene(tmp_path / "SCENES")
     write_siglip(tmp_path / "encoder", width=16)
     tiny_model = [

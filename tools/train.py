@@ -3,7 +3,7 @@
 import argparse
 
 from mmcrmot.engine.runner import add_runner_arguments, runner_config
-from mmcrmot.engine.training import run_training, use_mixed_precision
+from mmcrmot.engine.training import log_to_tensorboard, run_training, use_mixed_precision
 from mmcrmot.errors import InputError
 from mmcrmot.terminal import short_errors
 
@@ -23,6 +23,7 @@ def main() -> None:
         "--auto-scale-lr", action="store_true", help="scale the learning rate with the batch size"
     )
     parser.add_argument("--no-validate", action="store_true", help="skip validation")
+    parser.add_argument("--tensorboard", action="store_true", help="log to TensorBoard too")
     add_runner_arguments(parser)
     args = parser.parse_args()
     with short_errors():
@@ -39,6 +40,8 @@ def main() -> None:
             config.auto_scale_lr.enable = True
         if args.no_validate:
             config.val_dataloader = config.val_evaluator = config.val_cfg = None
+        if args.tensorboard:
+            log_to_tensorboard(config)
         run_training(config)
 
 

@@ -1,5 +1,6 @@
 """Training on MMEngine's runner, with checkpoints that are whole, versioned and safe to load."""
 
+from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -94,6 +95,14 @@ def use_mixed_precision(config: Config) -> None:
         choose_device(None)  # says why, if there is a GPU
         raise InputError("--amp needs a GPU, and this machine has none")
     config.merge_from_dict({"optim_wrapper.type": "AmpOptimWrapper"})
+
+
+def log_to_tensorboard(config: Config) -> None:
+    if find_spec("tensorboard") is None:
+        raise InputError("--tensorboard needs an extra: pip install 'mmcrmot[tensorboard]'")
+    default = {"type": "Visualizer", "vis_backends": [{"type": "LocalVisBackend"}]}
+    config.visualizer = default | (config.get("visualizer") or {})
+    config.visualizer.vis_backends.append({"type": "TensorboardVisBackend"})
 
 
 @reporting_full_memory("lower train_dataloader.batch_size, or use --amp")
