@@ -42,7 +42,7 @@ def test_the_guide_trains_a_reid_head_that_serves_as_the_embedder(tmp_path, monk
         runpy.run_path(words[0], run_name="__main__")
     printed = capsys.readouterr().out
     assert all(text in printed for text in ("loss_identity", "loss_metric", "reid/rank1: 100.0"))
-    weights = read_checkpoint(tmp_path / "work_dirs/gem/epoch_10.pth")["state_dict"]
+    weights = read_checkpoint(tmp_path / "work_dirs/gem/epoch_6.pth")["state_dict"]
     assert weights["head.power"] != 3
 
     files = ["OTHER_SCENES/gt/view1.txt", "OTHER_SCENES/gt/view2.txt"]

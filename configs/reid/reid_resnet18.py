@@ -6,10 +6,12 @@ model = dict(
     input_size=(64, 128),
     pixel_mean=(0.485, 0.456, 0.406),
     pixel_std=(0.229, 0.224, 0.225),
-    backbone=dict(type="TimmBackbone", name="resnet18.a1_in1k", levels=(3,)),
+    backbone=dict(
+        type="TimmBackbone", name="resnet18.a1_in1k", levels=(3,), frozen=("conv1", "bn1", "layer1")
+    ),
     head=dict(type="StripePooling", stripes=4),
     identity_loss=dict(type="SoftmaxLoss", label_smoothing=0.1),
-    metric_loss=dict(type="mmdet.TripletLoss", margin=0.3),
+    metric_loss=dict(type="mmdet.TripletLoss", margin=0.3, loss_weight=0.1),
 )
 
 data_root = "data/Market-1501-v15.09.15"
@@ -26,8 +28,8 @@ train_dataloader = dict(
     batch_sampler=dict(type="PKSampler", crops_per_identity=4),
     dataset=dict(type="Market1501", data_root=data_root, split="train", pipeline=train_pipeline),
 )
-train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=10)
-optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05))
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=6)
+optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="AdamW", lr=6e-3, weight_decay=0.05))
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.1, by_epoch=False, end=20),
     dict(type="CosineAnnealingLR", eta_min_ratio=0.01, convert_to_iter_based=True),

@@ -156,8 +156,9 @@ def test_saved_results_are_scored_and_have_no_speed_unless_it_was_measured(finis
     untimed = shutil.ignore_patterns("measurement.json")
     plain = shutil.copytree(measured, tmp_path / "plain", ignore=untimed)
     rows = finished.compare("--results", "ours", measured, "--results", "plain", plain)
-    assert rows[:3] == finished.rows[3:]
-    assert [row["CVRIDF1"] for row in rows[3:]] == [row["CVRIDF1"] for row in rows[:3]]
+    for row, original in zip(rows, finished.rows[3:], strict=False):
+        assert all(row[name] == original[name] for name in row if "difference" not in name)
+    assert [row["CVRIDF1_difference"] for row in rows] == [""] * 3 + ["0.0"] * 3
     assert {(r["online"], r["frames_per_second"], r["peak_mib"]) for r in rows[3:]} == {
         ("unknown", "", "")
     }
