@@ -4,6 +4,7 @@
 |---|---|
 | normalise its spelling | `sentences.py` |
 | cut out judgements of character or intent | `judgements.py`, `judging_words.py` |
+| take out conditions on motion, place, time and company | `conditions/` |
 | split it into one description for each person | `groups.py` |
 | tokenise | `vocabulary.py`, `english.py` |
 | chunk noun phrases, and parse them into mentions | `phrases.py`, `parser.py`, `mentions.py` |

@@ -2,7 +2,7 @@
 
 from mmcrmot.language import english
 from mmcrmot.language.mentions import WORN, Description, Kind, Mention
-from mmcrmot.language.vocabulary import Vocabulary
+from mmcrmot.language.vocabulary import Vocabulary, default_vocabulary
 
 # Detectors have no class for a van or a moped, and count them among these.
 _DETECTED_AS = {
@@ -24,6 +24,17 @@ def class_name(tracked: str, vocabulary: Vocabulary) -> str:
     return tokens[0].value if [token.role for token in tokens] == ["noun"] else tracked.lower()
 
 
+def detected_as(noun: str) -> tuple[str, ...]:
+    """The classes among which a detector may count what a noun of the vocabulary names."""
+    return tuple(dict.fromkeys((noun, *_DETECTED_AS.get(noun, ()))))
+
+
+def is_vehicle(name: str | None) -> bool:
+    """Whether a class keeps to lanes, and is parked when it stands."""
+    named = name and class_name(name, default_vocabulary())
+    return named in (*_DETECTED_AS["vehicle"], "bicycle", "train", "tram")
+
+
 def is_object(mention: Mention) -> bool:
     """Whether a detector would follow it in its own right, unlike a beard or glasses."""
     return mention.kind is Kind.TRANSPORT or mention.noun in (*english.VEHICLES, *english.ANIMALS)
@@ -41,8 +52,5 @@ def other_class(description: Description, tracked: str) -> str | None:
     if target is None or not (target.kind is Kind.PERSON or is_object(target)):
         return None
     asked = ["person" if o.kind is Kind.PERSON else o.noun for o in target.options]
-    found = any(
-        tracked in (noun, *_DETECTED_AS.get(noun, ())) or noun in _DETECTED_AS.get(tracked, ())
-        for noun in asked
-    )
+    found = any(tracked in detected_as(noun) or noun in detected_as(tracked) for noun in asked)
     return None if found else asked[0]

@@ -102,6 +102,8 @@ def _is_another(before: list[Token], link: list[Token], after: list[Token]) -> b
     if at is None or not before:
         return False
     verbs = [token.role for token in before if token.role in _VERBS]
+    if before[-1].colour and not (subjects or verbs):
+        return False  # "black and white cars"
     described = after[at + 1 :] and not _links(after[at + 1])
     if not _same_sort(before, after[at]):
         return after[at].kind is Kind.PERSON or not verbs or after[0].value == "the"

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from mmcrmot.errors import InputError
 from mmcrmot.structures.results import Answer
 
-_NEAR_MISSES = 3
+NEAR_MISSES = 3
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,6 @@ class Cutoff:
         if self.top is None or len(answer.identities) <= self.top:
             return answer
         ranked = [*answer.identities.items(), *answer.near_misses.items()]
-        chosen, missed = dict(ranked[: self.top]), dict(ranked[self.top :][:_NEAR_MISSES])
+        chosen, missed = dict(ranked[: self.top]), dict(ranked[self.top :][:NEAR_MISSES])
         tracks = answer.tracks.of_ids(chosen)
         return replace(answer, tracks=tracks, identities=chosen, near_misses=missed)

@@ -1,0 +1,128 @@
+"""Predicates of motion. Speeds are in heights of the box a second: a walk is about 0.8."""
+
+import numpy as np
+
+from mmcrmot.tracking.predicates.paths import Paths
+from mmcrmot.tracking.predicates.registry import predicate
+
+_RUN = 1.5
+_PACES = {False: (0.55, 1.05), True: (3.0, 8.0)}  # slow and fast, by whether they are vehicles
+_OBLIQUE = 0.5  # a heading counts when it is this share of the velocity at right angles to it
+_TURN = np.radians(40)
+_SPAN = 1.5  # seconds before and after a row, between which speeds and headings are compared
+_SLOWING = 0.55
+
+
+@predicate("moving")
+def moving(paths: Paths) -> np.ndarray:
+    return paths.steady(paths.motion.effort > 1)
+
+
+@predicate("standing")
+@predicate("parked")
+def standing(paths: Paths) -> np.ndarray:
+    return ~moving(paths) & ~np.isnan(paths.motion.effort)
+
+
+@predicate("running")
+def running(paths: Paths) -> np.ndarray:
+    if paths.of_vehicles:
+        return moving(paths)
+    doubt = np.abs(paths.motion.camera) / 2
+    return moving(paths) & paths.steady(paths.motion.speed > _RUN + doubt)
+
+
+@predicate("walking")
+def walking(paths: Paths) -> np.ndarray:
+    return moving(paths) & ~running(paths)
+
+
+@predicate("fast")
+def fast(paths: Paths) -> np.ndarray:
+    return moving(paths) & paths.steady(paths.motion.speed > _PACES[paths.of_vehicles][1])
+
+
+@predicate("slowly")
+def slowly(paths: Paths) -> np.ndarray:
+    return moving(paths) & paths.steady(paths.motion.speed < _PACES[paths.of_vehicles][0])
+
+
+def _heading(paths: Paths, along: np.ndarray, beside: np.ndarray) -> np.ndarray:
+    return moving(paths) & paths.steady(along > _OBLIQUE * np.abs(beside))
+
+
+@predicate("heading left")
+def heading_left(paths: Paths) -> np.ndarray:
+    return _heading(paths, -paths.motion.across, paths.motion.away / 2)
+
+
+@predicate("heading right")
+def heading_right(paths: Paths) -> np.ndarray:
+    return _heading(paths, paths.motion.across, paths.motion.away / 2)
+
+
+@predicate("heading toward")
+@predicate("oncoming")
+def heading_toward(paths: Paths) -> np.ndarray:
+    return _heading(paths, -paths.motion.away, paths.motion.across)
+
+
+@predicate("heading away")
+@predicate("same direction")
+def heading_away(paths: Paths) -> np.ndarray:
+    return _heading(paths, paths.motion.away, paths.motion.across)
+
+
+@predicate("faster")
+def faster(paths: Paths) -> np.ndarray:
+    """Than the camera, and in its direction if it advances."""
+    motion = paths.motion
+    return moving(paths) & paths.steady((motion.camera == 0) | (motion.away > motion.camera))
+
+
+@predicate("slower")
+def slower(paths: Paths) -> np.ndarray:
+    motion = paths.motion
+    return paths.steady(motion.away < motion.camera) & (motion.camera > 0) & ~heading_toward(paths)
+
+
+def _before_and_after(paths: Paths, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return paths.mean(values, _SPAN, 0), paths.mean(values, 0, _SPAN)
+
+
+@predicate("stopping")
+def stopping(paths: Paths) -> np.ndarray:
+    before, after = _before_and_after(paths, paths.motion.effort)
+    return paths.steady((before > 1.5) & (after < _SLOWING * before), 0.3)
+
+
+@predicate("speeding up")
+def speeding_up(paths: Paths) -> np.ndarray:
+    before, after = _before_and_after(paths, paths.motion.effort)
+    return paths.steady((after > 1.5) & (before < _SLOWING * after), 0.3)
+
+
+def _turn(paths: Paths) -> np.ndarray:
+    """Radians by which the heading changes around a row, clockwise from above; 0 at rest."""
+    motion, yaw = paths.motion, -paths.camera[:, 0] / paths.focal_lengths
+    heading = np.where(moving(paths), np.arctan2(motion.across, motion.away) + yaw, np.nan)
+    before, after = np.array(_before_and_after(paths, np.cos(heading))) + 1j * np.array(
+        _before_and_after(paths, np.sin(heading))
+    )
+    return np.nan_to_num(np.angle(after * before.conj()))
+
+
+@predicate("turning")
+def turning(paths: Paths) -> np.ndarray:
+    return paths.steady(np.abs(_turn(paths)) > _TURN, 0.3)
+
+
+@predicate("turning left")
+def turning_left(paths: Paths) -> np.ndarray:
+    """To their own left."""
+    return paths.steady(_turn(paths) < -_TURN, 0.3)
+
+
+@predicate("turning right")
+def turning_right(paths: Paths) -> np.ndarray:
+    return paths.steady(_turn(paths) > _TURN, 0.3)
