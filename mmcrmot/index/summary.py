@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mmcrmot.io.sentences import check_sentences
-from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult
+from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Span
 from mmcrmot.structures.view_links import shared_ids, view_notes
 
 Summary = dict[str, Any]
@@ -35,6 +35,14 @@ def summary_entry(answer: Answer, folder: str, cutoff: Cutoff) -> dict[str, Any]
         "identities": [item | {"spans": spans(item["id"])} for item in listed(answer.identities)],
         "near_misses": listed(answer.near_misses),
     }
+
+
+def spans_of(identity: dict[str, Any]) -> list[Span]:
+    """Those of one of an entry's `identities`. Version 0.1 wrote none."""
+    return [
+        Span(int(span["view"]) - 1, *(round(1000 * span[end]) / 1000 for end in ("start", "end")))
+        for span in identity.get("spans", ())
+    ]
 
 
 def make_summary(
@@ -73,6 +81,7 @@ def read_summary(path: Path) -> Summary | None:
             texts += entry.get("read_as", ""), *entry.get("unchecked", ())
             for item in entry["identities"] + entry["near_misses"]:
                 item["id"], item["score"] = int(item["id"]), float(item["score"])
+                spans_of(item)
     except ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError:
         return None
     return summary if all(isinstance(text, str) for text in texts) else None
