@@ -58,4 +58,4 @@ def test_aptm_gives_the_same_scores(device, tmp_path):
 
 def test_siglip_gives_the_same_parts(device, tmp_path):
     encoder = PartEncoder(write_siglip(tmp_path / "siglip", width=32)).to(device)
-    assert_rounded(encoder.backend, lambda: encoder.encode_pairs([*PICTURES] * 2), 0.01)
+    assert_rounded(encoder.backend, lambda: encoder.encode_pairs([*PICTURES] * 2)["parts"], 0.01)

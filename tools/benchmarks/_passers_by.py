@@ -6,6 +6,7 @@ import numpy as np
 
 from mmcrmot.models.detectors.base import Detector
 from mmcrmot.models.encoders.part_encoder import PARTS, PartEncoder
+from mmcrmot.models.encoders.stripes import STRIPES
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame, Scene
 
@@ -44,6 +45,7 @@ class SimulatedDetector(Detector):
 class SimulatedPartEncoder(PartEncoder):
     """Random crop features of the real size. Sentences go through the real text model."""
 
-    def encode_pairs(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+    def encode_pairs(self, crops: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
         size = self._settings["vision_config"]["hidden_size"]
-        return np.random.default_rng(0).normal(0, size**-0.5, (len(crops), len(PARTS), size))
+        random, counts = np.random.default_rng(0), {"parts": len(PARTS), "stripes": len(STRIPES)}
+        return {n: random.normal(0, size**-0.5, (len(crops), k, size)) for n, k in counts.items()}

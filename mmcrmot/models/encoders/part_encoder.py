@@ -9,18 +9,22 @@ person, side by side. That halves the cost, and what one crop shows helps to rea
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from mmcrmot.errors import InputError
-from mmcrmot.io.digests import value_digest
+from mmcrmot.io.cache import ensure_cached
+from mmcrmot.io.digests import files_digest, value_digest
 from mmcrmot.models import hub
+from mmcrmot.models.encoders import stripes
 from mmcrmot.models.encoders.dual_encoder import DualEncoder
 from mmcrmot.models.images import resize
 from mmcrmot.models.runtime.base import Forward, Network, unit_rows
 from mmcrmot.models.runtime.samples import sample_pictures
+from mmcrmot.paths import cache_dir
 from mmcrmot.registry import MODELS
 
 #: Left, top, right and bottom, as shares of an upright person's box.
@@ -45,7 +49,7 @@ class _PartTower(nn.Module):
         self.normaliser = hub.load_normaliser(model)
         self.side = self.vision.config.image_size // self.vision.config.patch_size
 
-    def forward(self, images: Tensor) -> tuple[Tensor]:
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         patches = self.vision(pixel_values=self.normaliser.scale(images)).last_hidden_state
         grid = patches.unflatten(1, (self.side, self.side))
         across = self.side // 2
@@ -54,7 +58,7 @@ class _PartTower(nn.Module):
             for left, top, right, bottom in PARTS.values():
                 part = half[:, cells(top, bottom, self.side), cells(left, right, across)]
                 pooled.append(self.vision.head(part.flatten(1, 2)))
-        return (torch.stack(pooled, dim=1).unflatten(1, (2, len(PARTS))),)
+        return torch.stack(pooled, dim=1).unflatten(1, (2, len(PARTS))), grid
 
 
 def cells(start: float, end: float, count: int) -> slice:
@@ -71,15 +75,29 @@ class PartEncoder(DualEncoder):
     def _part_forward(self) -> Forward:
         network = Network(
             self.model,
-            f"halves-{value_digest(PARTS)[:8]}",
+            f"halves-and-tokens-{value_digest(PARTS)[:8]}",
             lambda: _PartTower(self.model),
             lambda: sample_pictures(self._image_size),
         )
         return self.backend.load(network, self.device)
 
-    def encode_pairs(self, crops: Sequence[np.ndarray]) -> np.ndarray:
-        """RGB uint8 crops to (N, parts, D) unit vectors, in the order of `PARTS`.
+    @cached_property
+    def _foreground_probe(self) -> np.ndarray:
+        arithmetic = hub.cache_key(self.model) + self.backend.tag(self.device)
+        name = value_digest(arithmetic, files_digest([Path(stripes.__file__)]))
+        path, side = cache_dir() / "probes" / f"{name}.npy", self._image_size[0]
 
+        def fit(folder: Path) -> None:
+            probe = stripes.fit_foreground_probe(lambda batch: self._part_forward(batch)[1], side)
+            np.save(folder / path.name, probe)
+
+        ensure_cached([path], fit)
+        return np.load(path)
+
+    def encode_pairs(self, crops: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        """RGB uint8 crops to unit vectors, (N, K, D) under each name.
+
+        `parts`, in the order of `PARTS`, are comparable with texts. `stripes` re-identify people.
         The crops come two by two, and each two must show one person.
         """
         width, height = self._image_size
@@ -93,6 +111,13 @@ class PartEncoder(DualEncoder):
             else:
                 squares.append(np.hstack([resize(crop, width // 2, height) for crop in pair]))
                 halves += [(at, at), (at + 1, at + 1)]
-        (features,) = self._part_forward(np.stack(squares))
-        sums = features.reshape(-1, *features.shape[2:])[np.array(halves)].sum(1)
-        return unit_rows(sums.reshape(-1, sums.shape[-1])).reshape(sums.shape)
+        parts, grid = self._part_forward(np.stack(squares))
+        across = grid.shape[2] // 2
+        tokens = np.stack([grid[:, :, :across], grid[:, :, -across:]], 1)
+        pooled = stripes.pool_stripes(np.concatenate(tokens), self._foreground_probe)
+
+        def of_crops(of_halves: np.ndarray) -> np.ndarray:
+            sums = of_halves[np.array(halves)].sum(1)
+            return unit_rows(sums.reshape(-1, sums.shape[-1])).reshape(sums.shape)
+
+        return {"parts": of_crops(np.concatenate(parts)), "stripes": of_crops(pooled)}

@@ -42,14 +42,15 @@ def test_each_crop_is_described_once_beside_its_own_identity_and_view(seed):
     assert (evidence["own"] == evidence["partner"]).sum() == odd_groups
 
 
-def test_tall_crops_share_a_pass_and_wide_ones_do_not(tmp_path):
+@pytest.mark.parametrize("kind", ["parts", "stripes"])
+def test_tall_crops_share_a_pass_and_wide_ones_do_not(tmp_path, kind):
     encoder, random = PartEncoder(write_siglip(tmp_path, width=32)), np.random.default_rng(0)
     tall, wide = (random.integers(0, 256, (3, *size, 3), np.uint8) for size in ((40, 16), (16, 40)))
-    first = encoder.encode_pairs([wide[0], wide[1], tall[0], tall[1]])
-    second = encoder.encode_pairs([tall[0], tall[2], wide[0], wide[2]])
+    first = encoder.encode_pairs([wide[0], wide[1], tall[0], tall[1]])[kind]
+    second = encoder.encode_pairs([tall[0], tall[2], wide[0], wide[2]])[kind]
     np.testing.assert_allclose(first[0], second[2], atol=1e-5)
     assert np.abs(first[2] - second[0]).max() > 1e-4
-    np.testing.assert_allclose(first[2:], encoder.encode_pairs(tall[:2]), atol=1e-5)
+    np.testing.assert_allclose(first[2:], encoder.encode_pairs(tall[:2])[kind], atol=1e-5)
     np.testing.assert_allclose(np.linalg.norm(first, axis=-1), 1, atol=1e-5)
 
 

@@ -112,8 +112,9 @@ class AttributeScorer(Scorer):
         return scaled(crop, neutral_gains(image))
 
     def encode(self, crops: Sequence[np.ndarray], detections: Detections) -> Evidence:
+        features = self.encoder.encode_pairs(crops)
         return {
-            "parts": self.encoder.encode_pairs(crops).astype(np.float16),
+            **{name: vectors.astype(np.float16) for name, vectors in features.items()},
             "colours": np.array([colour_shares(crop) for crop in crops], np.float16),
             "gradients": np.array([colour_gradients(crop) for crop in crops], np.float16),
             "gray": np.array([np.ptp(crop, axis=-1).max() <= _GRAY_SPREAD for crop in crops]),
