@@ -1,4 +1,4 @@
-"""Answering sentences from an index: score the crops, select the rows, cut the ranking."""
+"""Answering sentences from an index: score the crops, choose the rows, cut the ranking."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,9 +11,12 @@ import numpy as np
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.index.store import Index
 from mmcrmot.index.tables import Columns
+from mmcrmot.language.classes import is_vehicle
 from mmcrmot.ops.grouping import mean_per_id
+from mmcrmot.pipeline.conditions import answer_requests, stored_ego_motion
 from mmcrmot.pipeline.features import encode_rows, picked_rows
 from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Tracks
+from mmcrmot.structures.identity_map import IdentityMap
 from mmcrmot.structures.straightening import straight_rows, straight_scene
 from mmcrmot.tracking.base import Selector
 
@@ -36,6 +39,26 @@ def answer_sentences(
     if index.key("scorer") != model.scorer.fingerprint():
         raise InputError(f"{index.folder} was made with other weights; run track again")
 
+    requests = {text: model.reader.answerable(text)[0] for text in texts}
+    looks = [*dict.fromkeys(t.appearance for request in requests.values() for t in request.terms())]
+    fitting = _answer_appearance(model, index, scene, identities, everyone, selector, looks)
+    ego_motion, of_vehicles = (
+        stored_ego_motion(index, scene),
+        is_vehicle(model.scorer.tracked_class),
+    )
+    answers = answer_requests(requests, fitting, scene, everyone, ego_motion, of_vehicles)
+    return SceneResult(everyone, [cutoff.keep_top(answers[text]) for text in texts], scene.turns)
+
+
+def _answer_appearance(
+    model: TwoStageTracker,
+    index: Index,
+    scene: Scene,
+    identities: IdentityMap,
+    everyone: Tracks,
+    selector: Selector,
+    texts: list[str],
+) -> dict[str, Answer]:
     parts: Iterable[Columns]
     if model.picker.keeps_evidence:
         crops = index.crops(identities)
@@ -57,13 +80,10 @@ def answer_sentences(
     # Rows without a scored source point at the NaN that is appended below.
     places = np.append(order, -1)[uids[order].searchsorted(rows.sources)]
     scored = np.where(np.isin(rows.sources, uids), places, -1)
-    answers = [
-        cutoff.keep_top(
-            _select(selector, scene, everyone, rows, text, np.append(column, np.nan)[scored])
-        )
+    return {
+        text: _select(selector, scene, everyone, rows, text, np.append(column, np.nan)[scored])
         for text, column in zip(texts, scores.T, strict=True)
-    ]
-    return SceneResult(everyone, answers, scene.turns)
+    }
 
 
 def _select(

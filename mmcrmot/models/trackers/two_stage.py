@@ -22,6 +22,7 @@ from mmcrmot.models.detectors.turning import find_turns
 from mmcrmot.models.embedders.base import Embedder
 from mmcrmot.models.hub import without_pins
 from mmcrmot.models.scorers.base import Scorer
+from mmcrmot.models.scorers.sentence_reader import SentenceReader
 from mmcrmot.models.stage import Stage
 from mmcrmot.models.trackers.base import ReferringTracker
 from mmcrmot.pipeline.answering import answer_again, answer_sentences
@@ -88,6 +89,7 @@ class TwoStageTracker(ReferringTracker):
         self.picker: CropPicker = TASK_UTILS.build(picker)
         self.scorer: Scorer = MODELS.build(scorer)
         self.scorer.tracked_class = self.target or self.scorer.tracked_class
+        self.reader = SentenceReader(self.scorer)
         self.selector: Selector = TASK_UTILS.build(selector)
         if size := _checked_count(frames_per_batch, "frames_per_batch"):
             self.detector.batch_size = size
@@ -191,7 +193,7 @@ class TwoStageTracker(ReferringTracker):
         return CropFeatures(index, scene, self.picker, self.scorer)
 
     def understand(self, text: str) -> Understanding:
-        return self.scorer.understand(text)
+        return self.reader.answerable(text)[1]
 
     @torch.no_grad()
     def answer(

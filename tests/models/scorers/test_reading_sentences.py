@@ -100,7 +100,7 @@ def test_an_unknown_garment_need_not_stand_out(inferencer):
 def test_what_names_nothing_visible_is_refused_and_the_rest_is_answered(ask):
     *refused, italian = ask(
         *("asdfgh", "democracy", "how many people are there?", "a conniving woman", "an embezzler"),
-        *("un tipo de poco fiar", "someone holding a grudge", "a person who is not running"),
+        *("un tipo de poco fiar", "someone holding a grudge", "a person who is not smiling"),
         "a conniving man in a coat",
         "una donna con una giacca verde",
     )
@@ -131,7 +131,7 @@ def test_several_people_and_exceptions(ask):
     [
         ("A man in a red coat.", "man; red coat", ()),
         ("the guy wearing a crimson leather overcoat", "man; red coat", ("leather",)),
-        ("a man in a red jaket, walking by the door", "man; red jacket", ("walking by the door",)),
+        ("a man in a red jaket, walking by the door", "man; red jacket; walking", ("by the door",)),
         ("a nurse in grey pants and a white top", "person; white top; gray trousers", ("nurse",)),
         (
             "two men in a black jacket and a white shirt",
