@@ -12,6 +12,7 @@ from mmcrmot.index.manifest import video_problem
 from mmcrmot.index.owned_folder import MOSAIC, REPORT
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.index.store import DamagedIndexError, Index
+from mmcrmot.index.summary import spans_of
 from mmcrmot.io.atomic import atomic_path
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.thumbnails import Thumbnail, ThumbnailStore
@@ -54,6 +55,7 @@ def write_report(folder: ResultsFolder, scene: Scene, result: SceneResult) -> No
             entry.get("read_as", ""),
             entry.get("unchecked", ()),
             entry.get("refusal"),
+            {item["id"]: spans_of(item) for item in entry["identities"]},
         )
         for entry, scores in zip(entries, ranked, strict=True)
     ]

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from itertools import chain, zip_longest
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from mmcrmot.io.thumbnails import Thumbnail
-from mmcrmot.structures import Scene, Tracklets, Tracks
+from mmcrmot.structures import Scene, Span, Tracklets, Tracks
 from mmcrmot.structures.tracklets import clock
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.visualization.colours import colour_of
@@ -28,7 +28,7 @@ class Verdict:
         chosen, near_misses: ids, best first.
         scores: by id, for those that have one.
         mosaic: the video's address relative to the page, if there is one.
-        read_as, unchecked, refusal: as in `Answer`.
+        read_as, unchecked, refusal, spans: as in `Answer`.
     """
 
     text: str
@@ -39,6 +39,7 @@ class Verdict:
     read_as: str = ""
     unchecked: Sequence[str] = ()
     refusal: str | None = None
+    spans: Mapping[int, Sequence[Span]] = field(default_factory=dict)
 
 
 def people_to_show(tracklets: Tracklets, ranked: Sequence[Sequence[int]]) -> list[int]:
