@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _SLOWEST = 0.2  # heights a second: a quarter of a walk
 _GROWTH_NOISE = 0.05  # of a box's height, a second
-_PAN_ERROR = 0.35  # as a share of the background's flow
-_SPEED_ERROR = 0.45  # as a share of the camera's speed
+_PAN_ERROR = 0.5  # as a share of the background's flow
+_SPEED_ERROR = 0.55  # as a share of the camera's speed
 _BORDER = 0.004  # the share of the picture within which its edge cuts a box off
 _INSTANT = 0.25  # seconds within which views are compared
 # The camera's speed may be any of these times what the background's zoom suggests.
@@ -64,7 +64,7 @@ def measure(paths: Paths) -> Kinematics:
     pan = np.abs(paths.mean(np.diff(paths.camera[:, 0], prepend=0) / paths.elapsed, 1))
     blur = advances * np.abs(off_centre) * (_GROWTH_NOISE + _PAN_ERROR * np.abs(zoom))
     across_limit = _SLOWEST + _PAN_ERROR * pan / paths.heights + blur
-    away_limit = np.hypot(_SLOWEST, noise) + _SPEED_ERROR * np.abs(camera)
+    away_limit = np.hypot(np.hypot(_SLOWEST, noise), _SPEED_ERROR * camera)
     effort = np.hypot(across / across_limit, away / away_limit)
     speed = np.hypot(across, np.maximum(np.abs(away) - noise, 0))
     return Kinematics(

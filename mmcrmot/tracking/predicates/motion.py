@@ -6,16 +6,22 @@ from mmcrmot.tracking.predicates.paths import Paths
 from mmcrmot.tracking.predicates.registry import predicate
 
 _RUN = 1.5
-_PACES = {False: (0.55, 1.05), True: (3.0, 8.0)}  # slow and fast, by whether they are vehicles
-_OBLIQUE = 0.5  # a heading counts when it is this share of the velocity at right angles to it
+_PACES = {False: (0.4, 1.05), True: (3.0, 8.0)}  # slow and fast, by whether they are vehicles
+_OBLIQUE = 0.7  # a heading counts when it is this share of the velocity at right angles to it
 _TURN = np.radians(40)
 _SPAN = 1.5  # seconds before and after a row, between which speeds and headings are compared
+_VOTING = 3.0  # seconds
 _SLOWING = 0.55
+
+
+def _mostly(paths: Paths, mask: np.ndarray) -> np.ndarray:
+    """From a camera that advances, each instant says less, so more of them vote."""
+    return np.where(paths.motion.camera == 0, paths.steady(mask), paths.steady(mask, _VOTING))
 
 
 @predicate("moving")
 def moving(paths: Paths) -> np.ndarray:
-    return paths.steady(paths.motion.effort > 1)
+    return _mostly(paths, paths.motion.effort > 1)
 
 
 @predicate("standing")
@@ -48,7 +54,7 @@ def slowly(paths: Paths) -> np.ndarray:
 
 
 def _heading(paths: Paths, along: np.ndarray, beside: np.ndarray) -> np.ndarray:
-    return moving(paths) & paths.steady(along > _OBLIQUE * np.abs(beside))
+    return moving(paths) & _mostly(paths, along > _OBLIQUE * np.abs(beside))
 
 
 @predicate("heading left")
@@ -90,16 +96,23 @@ def _before_and_after(paths: Paths, values: np.ndarray) -> tuple[np.ndarray, np.
     return paths.mean(values, _SPAN, 0), paths.mean(values, 0, _SPAN)
 
 
+def _slows(paths: Paths, order: int) -> np.ndarray:
+    """With an `order` of -1, time runs backwards."""
+    before, after = _before_and_after(paths, paths.motion.speed)[::order]
+    surely_moved = _before_and_after(paths, paths.motion.effort)[::order][0] > 1.5
+    # From a camera that advances, speeds are too rough for anything less than a full stop.
+    halts = (paths.motion.camera == 0) | (_before_and_after(paths, standing(paths))[::order][1] > 0)
+    return paths.steady(surely_moved & halts & (after < _SLOWING * before), 0.3)
+
+
 @predicate("stopping")
 def stopping(paths: Paths) -> np.ndarray:
-    before, after = _before_and_after(paths, paths.motion.effort)
-    return paths.steady((before > 1.5) & (after < _SLOWING * before), 0.3)
+    return _slows(paths, 1)
 
 
 @predicate("speeding up")
 def speeding_up(paths: Paths) -> np.ndarray:
-    before, after = _before_and_after(paths, paths.motion.effort)
-    return paths.steady((after > 1.5) & (before < _SLOWING * after), 0.3)
+    return _slows(paths, -1)
 
 
 def _turn(paths: Paths) -> np.ndarray:

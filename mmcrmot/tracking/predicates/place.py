@@ -7,7 +7,7 @@ from mmcrmot.structures import Scene
 from mmcrmot.tracking.predicates.paths import Paths
 from mmcrmot.tracking.predicates.registry import predicate
 
-_LANE = 0.8  # half the width of the camera's own lane, in heights of a vehicle
+_LANE = 1.0  # half the width of the camera's own lane, in heights of a vehicle
 _NEARER = 1.2  # times the view's usual height
 _MOMENT = 0.5  # seconds either side of "at 0:30"
 

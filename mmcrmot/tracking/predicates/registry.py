@@ -9,7 +9,7 @@ from mmengine.registry import Registry
 #: Takes `Paths`, and any time, view or other person that the sentence names. Gives an (N,) mask.
 type Predicate = Callable[..., np.ndarray]
 
-PREDICATES = Registry("predicate", scope="mmcrmot")
+PREDICATES = Registry("predicate", scope="mmcrmot", locations=[__package__])
 #: For each predicate that brought its own wordings, a regular expression of them.
 WORDINGS: dict[str, str] = {}
 
