@@ -1,9 +1,8 @@
 """Pretrained models, by their name on the Hugging Face Hub or from a folder, loaded as data."""
 
 import hashlib
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,14 +14,6 @@ from mmcrmot.models.hub_cache import is_at_hand as is_at_hand
 from mmcrmot.models.hub_cache import is_in_cache
 from mmcrmot.models.hub_cache import model_folder as model_folder
 from mmcrmot.models.hub_cache import without_pins as without_pins
-from mmcrmot.models.images import Normaliser
-
-# Each file that may say how pictures are prepared, and under which key. The first counts.
-_IMAGE_SETTINGS = (
-    ("processor_config.json", "image_processor"),
-    ("preprocessor_config.json", None),
-    ("config.json", "pretrained_cfg"),
-)
 
 
 @cache
@@ -88,37 +79,17 @@ def _from_folder(kind: Any, name: str, folder: Path, **options: Any) -> Any:
         raise InputError(f"cannot load {name} as {kind.__name__}: {cause}") from error
 
 
-def load_network(kind: Any, name: str, **options: Any) -> Any:
-    """A frozen transformers model in float32, all of whose weights come from its safetensors."""
+def load_network(kind: Any, name: str, optional: str | None = None, **options: Any) -> Any:
+    """A frozen transformers model in float32, all of whose weights come from its safetensors.
+
+    Args:
+        optional: a child module that is dropped if the files lack its weights.
+    """
     options = {"dtype": "float32"} | options
     options |= {"use_safetensors": True, "use_kernels": False, "output_loading_info": True}
     network, report = _from_folder(kind, name, model_folder(name), **options)
-    if missing := sorted(report["missing_keys"]):
-        raise InputError(f"{name} lacks weights that {kind.__name__} needs, such as {missing[0]}")
+    for key in sorted(report["missing_keys"]):
+        if key.partition(".")[0] != optional:
+            raise InputError(f"{name} lacks weights that {kind.__name__} needs, such as {key}")
+        setattr(network, optional, None)
     return network.eval().requires_grad_(False)
-
-
-def image_settings(name: str) -> dict[str, Any]:
-    """What the image processor of a transformers model saved, or timm's `pretrained_cfg`."""
-    folder = model_folder(name)
-    for file, key in _IMAGE_SETTINGS:
-        with suppress(FileNotFoundError, LookupError, TypeError, ValueError):
-            settings = json.loads((folder / file).read_bytes())
-            if isinstance(settings := settings[key] if key else settings, dict):
-                return settings
-    raise _without_scaling(name)
-
-
-def load_normaliser(name: str) -> Normaliser:
-    """The pixel scaling of a transformers or timm image model."""
-    settings = image_settings(name)
-    if not settings.get("do_normalize", True):
-        return Normaliser((0, 0, 0), (1, 1, 1))
-    mean, std = (settings.get(f"image_{key}", settings.get(key)) for key in ("mean", "std"))
-    if mean is None or std is None:
-        raise _without_scaling(name)
-    return Normaliser(mean, std)
-
-
-def _without_scaling(name: str) -> InputError:
-    return InputError(f"{name} has no preprocessor_config.json that says how to scale its input")

@@ -34,6 +34,7 @@ class Normaliser:
 
     mean: Sequence[float]
     std: Sequence[float]
+    bgr: bool = False  # whether the network takes the channels in reverse
 
     def __call__(self, images: Sequence[np.ndarray], device: torch.device) -> torch.Tensor:
         """Equally sized RGB uint8 images to a float batch (N, 3, H, W), channels last in memory."""
@@ -41,6 +42,6 @@ class Normaliser:
 
     def scale(self, images: torch.Tensor) -> torch.Tensor:
         """The same for a uint8 batch (N, H, W, 3)."""
-        batch = images.float()
+        batch = (images.flip(-1) if self.bgr else images).float()
         mean, std = (255 * batch.new_tensor(values) for values in (self.mean, self.std))
         return ((batch - mean) / std).permute(0, 3, 1, 2)

@@ -19,6 +19,7 @@ from mmcrmot import CRMOTInferencer, InputError
 from mmcrmot.index.store import Index
 from mmcrmot.models import hub
 from mmcrmot.models.hub_cache import REVISIONS
+from mmcrmot.models.runtime.settings import image_format
 from mmcrmot.paths import config_dir
 
 OLD, NEW = "a" * 40, "b" * 40
@@ -170,11 +171,13 @@ def test_settings_that_only_look_like_those_are_loaded(tmp_path):
     assert hub.load_pretrained(AutoConfig, folder).model_type == "siglip"
 
 
-@pytest.mark.parametrize("content", ["", "[]", "{}", '{"image_mean": [0.5'])
-def test_damaged_pixel_scaling_is_named(tmp_path, content):
-    (tmp_path / "preprocessor_config.json").write_text(content)
+@pytest.mark.parametrize("content", ["", "[]", '{"image_mean": [0.5'])
+def test_damaged_pixel_scaling_is_named(tmp_path, content, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    model = write_siglip(tmp_path / "model", width=8)
+    (tmp_path / "model/preprocessor_config.json").write_text(content)
     with pytest.raises(InputError, match=r"preprocessor_config\.json"):
-        hub.load_normaliser(str(tmp_path))
+        image_format(model)
 
 
 def test_a_folders_own_code_is_neither_run_nor_offered(tmp_path, monkeypatch):

@@ -16,9 +16,9 @@ from mmcrmot.models import hub
 from mmcrmot.models.detectors.base import class_index
 from mmcrmot.models.detectors.collage import STRIDE
 from mmcrmot.models.detectors.detr_positions import CornerPositions
-from mmcrmot.models.runtime.base import Backend, Forward, Network, PixelModule, refusing_size
+from mmcrmot.models.runtime.base import Backend, Forward, Network, refusing_size
 from mmcrmot.models.runtime.samples import sample_pictures
-from mmcrmot.models.runtime.settings import model_settings
+from mmcrmot.models.runtime.settings import image_format, load_image_processor, model_settings
 
 #: Classes compete for each box, are scored one by one, or are matched with sentences.
 Scoring = Literal["softmax", "sigmoid", "prompted"]
@@ -30,7 +30,6 @@ _SCORINGS: dict[str, Scoring] = {
     "owlv2": "prompted",
     "owlvit": "prompted",
 }
-_STOCK_SIZES = (800, {"shortest_edge": 800, "longest_edge": 1333})
 
 
 class Candidates(NamedTuple):
@@ -47,7 +46,7 @@ def scoring_of(model: str) -> Scoring:
 def is_stock_detr(model: str) -> bool:
     """Whether it is a DETR of the paper's input size, and so was trained at many scales."""
     is_detr = model_settings(model)["model_type"] == "detr"
-    return is_detr and hub.image_settings(model).get("size") in _STOCK_SIZES
+    return is_detr and image_format(model).size == (800, 800)
 
 
 class DetectionNetwork(ABC):
@@ -100,7 +99,7 @@ class ScalableNetwork(DetectionNetwork):
         if any(self.canvas):
             body = network.model
             body.position_embedding = CornerPositions(body.position_embedding, self.canvas)
-        return PixelModule(network, self.model, ("logits", "pred_boxes"))
+        return _Normalising(network, self.model)
 
     def find(self, images: np.ndarray, device: torch.device) -> list[Candidates]:
         labels = self._labels
@@ -143,9 +142,7 @@ class ProcessedNetwork(DetectionNetwork):
 
     @cached_property
     def _processor(self) -> Any:
-        from transformers import AutoImageProcessor
-
-        processor = hub.load_pretrained(AutoImageProcessor, self.model)
+        processor = load_image_processor(self.model)
         if not hasattr(processor, "post_process_object_detection"):
             raise InputError(f"{self.model} is not an object detector")
         return processor
@@ -205,6 +202,17 @@ class _Detecting(nn.Module):
         with refusing_size(self.model, batch, "the detector's input_size"):
             result = self.network(pixel_values=batch[:, :3], **self._other_inputs(batch))
         return result.logits, result.pred_boxes
+
+
+class _Normalising(_Detecting):
+    """Takes RGB uint8, (N, H, W, 3), which is a quarter as much to send to a device."""
+
+    def __init__(self, network: nn.Module, model: str) -> None:
+        super().__init__(network, model)
+        self.normaliser = image_format(model).normaliser
+
+    def forward(self, batch: Tensor) -> tuple[Tensor, Tensor]:
+        return super().forward(self.normaliser.scale(batch))
 
 
 class _OpenVocabulary(_Detecting):

@@ -1,8 +1,8 @@
-"""SigLIP-style models, which put pictures and sentences in one space."""
+"""Models such as SigLIP and CLIP, which put pictures and sentences in one space."""
 
 import json
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ from mmcrmot.errors import InputError
 from mmcrmot.io.cache import ensure_cached
 from mmcrmot.io.digests import value_digest
 from mmcrmot.models import hub
+from mmcrmot.models.encoders.image_tower import ImageTower
 from mmcrmot.models.images import resize
 from mmcrmot.models.runtime.base import Forward, Network, unit_rows
 from mmcrmot.models.runtime.samples import SAMPLE_SENTENCES, sample_pictures
-from mmcrmot.models.runtime.settings import model_settings
+from mmcrmot.models.runtime.settings import image_format, model_settings
 from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.models.stage import Stage
 from mmcrmot.paths import cache_dir
@@ -26,30 +27,13 @@ from mmcrmot.registry import MODELS
 _TEXTS_PER_BATCH = 16
 
 
-class _Tower(nn.Module):
-    """One half of a dual encoder, with the other half dropped."""
-
-    def __init__(self, model: str, other_half: str) -> None:
+class _TextTower(nn.Module):
+    def __init__(self, model: str) -> None:
         from transformers import AutoModel
 
         super().__init__()
         self.network = hub.load_network(AutoModel, model)
-        delattr(self.network, other_half)
-
-
-class _ImageTower(_Tower):
-    def __init__(self, model: str) -> None:
-        super().__init__(model, "text_model")
-        self.normaliser = hub.load_normaliser(model)
-
-    def forward(self, images: Tensor) -> tuple[Tensor]:
-        pixels = self.normaliser.scale(images)
-        return (self.network.get_image_features(pixel_values=pixels).pooler_output,)
-
-
-class _TextTower(_Tower):
-    def __init__(self, model: str) -> None:
-        super().__init__(model, "vision_model")
+        del self.network.vision_model
 
     def forward(self, tokens: Tensor) -> tuple[Tensor]:
         return (self.network.get_text_features(input_ids=tokens).pooler_output,)
@@ -75,39 +59,48 @@ class DualEncoder(Stage):
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        return model_settings(self.model)
+        settings = model_settings(self.model)
+        if not {"text_config", "vision_config"} <= settings.keys():
+            raise InputError(
+                f"{self.model} does not match pictures with sentences; a scorer's encoder is a "
+                "model such as SigLIP or CLIP"
+            )
+        return settings
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        vocabulary = hub.model_file(self.model, "tokenizer.json")
-        settings = hub.model_file(self.model, "tokenizer_config.json")
+    def _tokenize(self) -> Callable[[str], list[int]]:
+        """It pads to the full length. Most tokenizers load without importing transformers."""
+        length, folder = self._max_tokens, hub.model_folder(self.model)
         try:
-            tokenizer = Tokenizer.from_file(str(vocabulary))
-            pad = json.loads(settings.read_bytes())["pad_token"]
-        except Exception as error:  # tokenizers raises nothing narrower
-            raise InputError(
-                f"{self.model} needs a tokenizer.json, and a pad_token in its tokenizer_config.json"
-            ) from error
+            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            pad = json.loads((folder / "tokenizer_config.json").read_bytes())["pad_token"]
+            pad_id = tokenizer.token_to_id(pad["content"] if isinstance(pad, dict) else pad)
+            tokenizer.enable_padding(pad_id=pad_id, length=length)
+        except Exception:  # tokenizers raises nothing narrower
+            from transformers import AutoTokenizer
+
+            other = hub.load_pretrained(AutoTokenizer, self.model)
+            if other.pad_token is None:
+                raise InputError(f"the tokenizer of {self.model} has no pad_token") from None
+            return partial(other.encode, padding="max_length", max_length=length, verbose=False)
         tokenizer.no_truncation()
-        pad_id = tokenizer.token_to_id(pad["content"] if isinstance(pad, dict) else pad)
-        tokenizer.enable_padding(pad_id=pad_id, length=self._max_tokens)
-        return tokenizer
+        return lambda text: tokenizer.encode(text).ids
 
     @property
     def _max_tokens(self) -> int:
         return self._settings["text_config"]["max_position_embeddings"]
 
-    @property
+    @cached_property
     def _image_size(self) -> tuple[int, int]:
-        side = self._settings["vision_config"]["image_size"]
-        return side, side
+        side = self._settings["vision_config"].get("image_size")
+        return (side, side) if side else image_format(self.model).size
 
     @cached_property
     def _image_forward(self) -> Forward:
         network = Network(
             self.model,
             "images",
-            lambda: _ImageTower(self.model),
+            lambda: ImageTower(self.model, self._image_size),
             lambda: sample_pictures(self._image_size),
         )
         return self.backend.load(network, self.device)
@@ -124,7 +117,7 @@ class DualEncoder(Stage):
 
     def _tokens(self, text: str) -> list[int]:
         # These models were trained on lower-case text, padded to their full length.
-        return self._tokenizer.encode(text.lower()).ids
+        return self._tokenize(text.lower())
 
     def check_texts(self, texts: Sequence[str]) -> None:
         for text in texts:

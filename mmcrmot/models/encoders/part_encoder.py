@@ -5,6 +5,8 @@ Pooling only the patches of one part ties them together.
 
 A person fills half of the model's square without distortion, so each pass takes two crops of one
 person, side by side. That halves the cost, and what one crop shows helps to read the other.
+
+A model without attention pooling, such as CLIP, is shown each part as a picture of its own.
 """
 
 from collections.abc import Sequence
@@ -13,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.cache import ensure_cached
@@ -21,6 +23,7 @@ from mmcrmot.io.digests import files_digest, value_digest
 from mmcrmot.models import hub
 from mmcrmot.models.encoders import stripes
 from mmcrmot.models.encoders.dual_encoder import DualEncoder
+from mmcrmot.models.encoders.image_tower import ImageTower
 from mmcrmot.models.images import resize
 from mmcrmot.models.runtime.base import Forward, Network, unit_rows
 from mmcrmot.models.runtime.samples import sample_pictures
@@ -38,26 +41,25 @@ PARTS = {
 _WIDE = 0.8  # of its height: a car, or a face from close by, which needs the whole square
 
 
-class _PartTower(nn.Module):
-    def __init__(self, model: str) -> None:
-        from transformers import AutoModel
+class _TokenTower(ImageTower):
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        if not hasattr(self.config, "patch_size"):
+            raise InputError(f"{self.model} has no patch tokens; the scorer needs a ViT")
+        side = images.shape[1] // self.config.patch_size
+        tokens = self.outputs(images).last_hidden_state[:, -side * side :]  # after a class token
+        return (tokens.unflatten(1, (side, side)),)
 
-        super().__init__()
-        self.vision = hub.load_network(AutoModel, model).vision_model
-        if not hasattr(self.vision, "head"):
-            raise InputError(f"{model} has no attention pooling; the scorer needs a SigLIP model")
-        self.normaliser = hub.load_normaliser(model)
-        self.side = self.vision.config.image_size // self.vision.config.patch_size
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        patches = self.vision(pixel_values=self.normaliser.scale(images)).last_hidden_state
-        grid = patches.unflatten(1, (self.side, self.side))
-        across = self.side // 2
+class _PartTower(_TokenTower):
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        (grid,) = super().forward(images)
+        side = grid.shape[1]
+        across = side // 2
         pooled = []
         for half in (grid[:, :, :across], grid[:, :, -across:]):
             for left, top, right, bottom in PARTS.values():
-                part = half[:, cells(top, bottom, self.side), cells(left, right, across)]
-                pooled.append(self.vision.head(part.flatten(1, 2)))
+                part = half[:, cells(top, bottom, side), cells(left, right, across)]
+                pooled.append(self.network.vision_model.head(part.flatten(1, 2)))
         return torch.stack(pooled, dim=1).unflatten(1, (2, len(PARTS))), grid
 
 
@@ -67,16 +69,29 @@ def cells(start: float, end: float, count: int) -> slice:
     return slice(first, max(round(end * count), first + 1))
 
 
+def _cut_parts(crop: np.ndarray) -> list[np.ndarray]:
+    height, width = crop.shape[:2]
+    return [
+        crop[cells(top, bottom, height), cells(left, right, width)]
+        for left, top, right, bottom in PARTS.values()
+    ]
+
+
 @MODELS.register_module()
 class PartEncoder(DualEncoder):
-    """A SigLIP or SigLIP2 model of fixed resolution."""
+    """A dual encoder that also gives a vector for each part of a body."""
+
+    @cached_property
+    def _pools_parts(self) -> bool:
+        return self._settings["model_type"].startswith("siglip")
 
     @cached_property
     def _part_forward(self) -> Forward:
+        tower = _PartTower if self._pools_parts else _TokenTower
         network = Network(
             self.model,
             f"halves-and-tokens-{value_digest(PARTS)[:8]}",
-            lambda: _PartTower(self.model),
+            lambda: tower(self.model, self._image_size),
             lambda: sample_pictures(self._image_size),
         )
         return self.backend.load(network, self.device)
@@ -88,7 +103,7 @@ class PartEncoder(DualEncoder):
         path, side = cache_dir() / "probes" / f"{name}.npy", self._image_size[0]
 
         def fit(folder: Path) -> None:
-            probe = stripes.fit_foreground_probe(lambda batch: self._part_forward(batch)[1], side)
+            probe = stripes.fit_foreground_probe(lambda batch: self._part_forward(batch)[-1], side)
             np.save(folder / path.name, probe)
 
         ensure_cached([path], fit)
@@ -111,7 +126,7 @@ class PartEncoder(DualEncoder):
             else:
                 squares.append(np.hstack([resize(crop, width // 2, height) for crop in pair]))
                 halves += [(at, at), (at + 1, at + 1)]
-        parts, grid = self._part_forward(np.stack(squares))
+        *of_squares, grid = self._part_forward(np.stack(squares))
         across = grid.shape[2] // 2
         tokens = np.stack([grid[:, :, :across], grid[:, :, -across:]], 1)
         pooled = stripes.pool_stripes(np.concatenate(tokens), self._foreground_probe)
@@ -120,4 +135,8 @@ class PartEncoder(DualEncoder):
             sums = of_halves[np.array(halves)].sum(1)
             return unit_rows(sums.reshape(-1, sums.shape[-1])).reshape(sums.shape)
 
-        return {"parts": of_crops(np.concatenate(parts)), "stripes": of_crops(pooled)}
+        if self._pools_parts:
+            parts = of_crops(np.concatenate(of_squares[0]))
+        else:
+            parts = np.stack([self.encode_images(_cut_parts(crop)) for crop in crops])
+        return {"parts": parts, "stripes": of_crops(pooled)}

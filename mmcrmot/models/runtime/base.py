@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from mmcrmot.errors import InputError
-from mmcrmot.models import hub
 from mmcrmot.models.runtime.memory import is_out_of_memory
 
 #: A batch to the network's outputs for it, each float32 with the batch as its first axis.
@@ -54,22 +53,6 @@ class Backend(ABC):
     @abstractmethod
     def load(self, network: Network, device: torch.device) -> Forward:
         """Make the network ready to run."""
-
-
-class PixelModule(nn.Module):
-    """A transformers image model that takes RGB uint8, (N, H, W, 3), and gives named outputs."""
-
-    def __init__(self, network: nn.Module, model: str, outputs: tuple[str, ...]) -> None:
-        super().__init__()
-        self.network, self.model = network, model
-        self.normaliser = hub.load_normaliser(model)
-        self.outputs = outputs
-
-    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        pixels = self.normaliser.scale(images)
-        with refusing_size(self.model, pixels, "the detector's input_size"):
-            result = self.network(pixel_values=pixels)
-        return tuple(result[name] for name in self.outputs)
 
 
 @contextmanager

@@ -5,13 +5,11 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 import torch
-import toy
 import transformers as hf
 from commands import error_of, run
+from swapping import first_detections, first_frame, swapped
 from tiny_detectors import FAMILIES, write_detector
 
-from mmcrmot.index.store import Index
-from mmcrmot.io.views import open_view, read_frames
 from mmcrmot.models.detectors.networks import ProcessedNetwork, ScalableNetwork
 from mmcrmot.models.runtime.torch_backend import TorchBackend
 
@@ -19,33 +17,14 @@ CLASSES = ["car", "person"]
 EVERY_BOX = dict(backend=None, min_score=0.01)
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-
-
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     return cache(lambda family: write_detector(family, tmp_path_factory.mktemp("model")))
 
 
-@pytest.fixture(scope="module")
-def video(tmp_path_factory):
-    return toy.write_scene(tmp_path_factory.mktemp("scene"), 3, 1)[0]
-
-
 def command(video, folder, model, **settings):
     """`track` with the default config, but for these settings of its detector."""
-    settings = dict(model=model) | settings
-    (folder / "swapped.py").write_text(
-        '_base_ = "mmcrmot::zero_shot/zero_shot.py"\n'
-        f'model = dict(detector={settings!r}, scorer=dict(_delete_=True, type="ToyScorer"))\n'
-    )
-    return "track", video, "--out", folder / "out", "--config", folder / "swapped.py", "--no-video"
-
-
-def first_frame(video):
-    return next(iter(read_frames(open_view(video), [1])))
+    return swapped(video, folder, detector=dict(model=model) | settings)
 
 
 def library_boxes(model, image, threshold, classes, **options):
@@ -77,8 +56,7 @@ def check_tracked(video, folder, model, threshold, settings, **options):
     target = max(CLASSES, key=lambda name: len(wanted[name][0][0]))
     ((boxes, scores),) = wanted[target]
     run(*command(video, folder, model, target=target, **settings))
-    found = Index(folder / "out/index").segments(0).read(0).detections
-    found = found[found.frames == 1]
+    found = first_detections(folder)
     assert len(boxes) > 1
     np.testing.assert_allclose(found.boxes, boxes, atol=0.05)
     np.testing.assert_allclose(found.scores, scores, atol=1e-3)
