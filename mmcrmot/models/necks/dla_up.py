@@ -2,10 +2,12 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
+from mmcrmot.errors import InputError
 from mmcrmot.models.layers.deform_conv import DeformConv
 from mmcrmot.registry import MODELS
 
@@ -70,6 +72,8 @@ class DLAUp(nn.Module):
         )
 
     def forward(self, pyramid: Sequence[Tensor]) -> Tensor:
+        if any(fine.shape[3] != 2 * coarse.shape[3] for fine, coarse in pairwise(pyramid)):
+            raise InputError("DLAUp needs levels whose strides double; TopDownNeck takes any")
         lifted, outputs = [pyramid[-1]], []
         for stage, level in zip(self.stages, pyramid[-2::-1], strict=True):
             lifted = stage([level, *lifted])
