@@ -9,6 +9,7 @@ import mmengine.runner.checkpoint  # noqa: F401  (importing it allow-lists what 
 import torch
 
 from mmcrmot.errors import InputError
+from mmcrmot.models.legacy_checkpoint import is_legacy, read_legacy
 
 #: Stored in a checkpoint's `meta` under `FORMAT_KEY`.
 FORMAT_VERSION = 1
@@ -20,7 +21,10 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"the checkpoint {path} does not exist")
     try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        if is_legacy(path):
+            checkpoint = read_legacy(path)
+        else:
+            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise InputError(
             f"{path} is refused: it is not a checkpoint, or holds pickled objects that could run "
