@@ -1,7 +1,7 @@
 """All of a scene's detections in one compact table, for offline association."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from mmcrmot.structures.boxes import box_areas, box_sizes, elementwise_iou, inte
 from mmcrmot.structures.events import event_bounds
 from mmcrmot.structures.table import Table
 from mmcrmot.structures.tracks import group_rows
+from mmcrmot.tracking.single_view.amodal import completed
 from mmcrmot.tracking.single_view.camera_motion import STILL
 
 _EMBEDDING_SIZE = 128
@@ -21,6 +22,7 @@ _NMS_IOU = 0.7
 #: Above this IoU, two boxes that NMS has kept may still be one person's.
 DUPLICATE_IOU = 0.5
 _INSIDE = 0.9  # the share of a box that lies in its duplicate
+_CLEAR = 0.7  # the visibility above which a box is taken for a whole person
 _MAX_ZOOM = 50.0
 
 
@@ -120,7 +122,23 @@ def collect_detections(
             samples[view] += 1
     if not parts:
         return None
-    return DetectionTable(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    table = DetectionTable(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    return _with_whole_boxes(scene, table)
+
+
+def _with_whole_boxes(scene: Scene, table: DetectionTable) -> DetectionTable:
+    boxes, kept = table.boxes.copy(), np.ones(len(table), bool)
+    clear = table.confident & (table.visibility > _CLEAR) & ~table.truncated.any(1)
+    for view, rows in group_rows(table.views):
+        boxes[rows] = completed(scene.views[view], table.frames[rows], boxes[rows], clear[rows])
+    shown = elementwise_iou(table.boxes, boxes)
+    # A part that is made whole may turn out to be someone who has a box already.
+    images = table.samples * len(scene.views) + table.views
+    changed = np.flatnonzero(np.isin(images, images[shown < 1]))
+    for _, own in group_rows(images[changed]):
+        rows = changed[own]
+        kept[np.delete(rows, nms(boxes[rows], table.scores[rows], _NMS_IOU))] = False
+    return replace(table, boxes=boxes, visibility=table.visibility * shown)[kept]
 
 
 def table_of_tracks(scene: Scene, tracks: Tracks) -> DetectionTable:

@@ -9,6 +9,7 @@ model = dict(
         backend=dict(type="OpenVINOBackend"),
         focus=dict(type="ChangeFocus"),
         canvas=(352, 352),
+        crowd=dict(type="CrowdZoom"),
     ),
     embedder=dict(type="ColourEmbedder"),
     associator=dict(type="SceneAssociator"),

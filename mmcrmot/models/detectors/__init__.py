@@ -16,4 +16,5 @@
 | choose regions of interest, by frame differencing and the last boxes | `focus.py`, `windows.py` |
 | pack the regions into one network input | `collage.py`, `detr_positions.py` |
 | detect tiny people again in close-ups (coarse to fine) | `magnifier.py` |
+| detect a crowd again in close-ups, and fuse the boxes | `crowds.py` |
 """

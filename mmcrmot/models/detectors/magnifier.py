@@ -18,7 +18,7 @@ _SEARCH_SCALE = 0.4  # down to this, an overview still gives a rough box for 80 
 _SWEEP_SCALE = 0.5
 _SWEEP_EVERY = 16  # sampled frames
 _SWEEP_OVERLAP = 64  # pixels of the frame
-_TINY = 56  # pixels of the overview, below which its boxes are rough
+TINY = 56  # pixels of the overview, below which its boxes are rough
 _CLOSE_HEIGHT = 120  # pixels of a close-up
 _SPARE_ZOOM = 1.5  # where an input has room, as a small frame on its own would be enlarged
 _MARGIN = 0.4  # of a box's longer side: it is rough, and its person may have moved
@@ -63,7 +63,7 @@ class Magnifier:
         """`overview` is what was found with the frame at `scale`."""
         if scale >= FAITHFUL_SCALE:
             return overview
-        memory, limit = self._views[frame.view], _TINY / scale
+        memory, limit = self._views[frame.view], TINY / scale
         is_tiny = _longer_sides(overview.boxes) < limit
         large = overview[~is_tiny]
         memory.large.note(large.boxes[large.confident])
@@ -75,7 +75,7 @@ class Magnifier:
             missed = self._search(frame, memory, places, scale, sweeps, detect)
             places = np.concatenate([places, *missed])
         close = Detections.concat(
-            _uncut(detect(frame, collage), collage, frame) for collage in self._plan(frame, places)
+            uncut(detect(frame, collage), collage, frame) for collage in self._plan(frame, places)
         )
         # Someone near the limit stays with the close-ups, and is not handed to and fro.
         memory.tiny.note(close.boxes[_longer_sides(close.boxes) < 1.5 * limit])
@@ -102,12 +102,12 @@ class Magnifier:
             whole = np.array([0, 0, *frame.image.shape[1::-1]])
             for tile in self._tiles(whole, max(_SWEEP_SCALE, 1.5 * scale), _SWEEP_OVERLAP):
                 boxes = detect(frame, tile).boxes
-                yield boxes[_longer_sides(boxes) * scale < _TINY]
+                yield boxes[_longer_sides(boxes) * scale < TINY]
         elif previous is not None and previous.shape == memory.picture.shape:
             boxes = changes(previous, memory.picture, frame.image)
             near_large = _around(memory.large.boxes, frame)
             explained = intersection_areas(boxes[:, None], near_large[None]).any(1)
-            boxes = boxes[~explained & (_longer_sides(boxes) * scale < _TINY)]
+            boxes = boxes[~explained & (_longer_sides(boxes) * scale < TINY)]
             changed, occupied = (box_areas(_around(each, frame)).sum() for each in (boxes, known))
             if changed < occupied + self.input_pixels / 4:  # more is rain, or a camera that moves
                 yield boxes
@@ -157,7 +157,7 @@ def _around(boxes: np.ndarray, frame: Frame) -> np.ndarray:
     return grown(boxes, np.maximum(_MARGIN * _longer_sides(boxes), _MIN_MARGIN), frame.image)
 
 
-def _uncut(found: Detections, collage: Collage, frame: Frame) -> Detections:
+def uncut(found: Detections, collage: Collage, frame: Frame) -> Detections:
     """Without the boxes that reach their window's edge, unless that is the frame's."""
     inward = np.array([1, 1, -1, -1])
     at_border = collage.windows == (0, 0, *frame.image.shape[1::-1])

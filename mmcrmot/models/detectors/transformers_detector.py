@@ -1,6 +1,7 @@
 """Any object detector of the transformers library."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from mmcrmot.models import hub
 from mmcrmot.models.detectors import networks
 from mmcrmot.models.detectors.base import Detector, checked_limits, checked_target
 from mmcrmot.models.detectors.collage import Collage
+from mmcrmot.models.detectors.crowds import CrowdZoom
 from mmcrmot.models.detectors.focus import ChangeFocus
 from mmcrmot.models.detectors.magnifier import FAITHFUL_SCALE, Magnifier
 from mmcrmot.models.images import checked_size
@@ -23,6 +25,7 @@ from mmcrmot.structures import Detections, Frame, View
 _SCORE_LIMITS = {"softmax": (0.75, 0.95), "sigmoid": (0.3, 0.5), "prompted": (0.1, 0.3)}
 _INPUT_PIXELS = 768 * 576
 _REPEAT_IOU = 0.6
+_HINT = 2 / 3  # of `min_score`: such a box is worth a second look in a crowd
 _SAFE_UPSCALE = 1.5
 
 
@@ -30,7 +33,7 @@ _SAFE_UPSCALE = 1.5
 class TransformersDetector(Detector):
     """A stock DETR, or any model that is given `input_pixels`, gets inputs that adapt to the scene.
 
-    Other models get whole frames through their own processor, and ignore the last four arguments.
+    Other models get whole frames through their own processor, and ignore the last five arguments.
 
     Args:
         model: a hub name or a folder.
@@ -47,6 +50,7 @@ class TransformersDetector(Detector):
         canvas: for DETR only, the least (width, height) at which it places boxes well. A smaller
             input is treated as a corner of that. With DETR, `focus` needs (352, 352) or so.
         finds_turns: whether a camera on its side or upside down is stood upright.
+        crowd: takes a closer look where many small people are doubtful.
     """
 
     def __init__(
@@ -63,6 +67,7 @@ class TransformersDetector(Detector):
         finds_turns: bool = True,
         input_size: Sequence[int] | None = None,
         prompt: str = "a photo of a {}",
+        crowd: dict | None = None,
     ) -> None:
         super().__init__()
         if input_pixels is not None and (input_size or not input_pixels > 0):
@@ -77,6 +82,7 @@ class TransformersDetector(Detector):
         self.max_upscale = max_upscale
         self.backend = build_backend(backend)
         self.focus: ChangeFocus | None = MODELS.build(focus) if focus else None
+        self.crowd: CrowdZoom | None = MODELS.build(crowd) if crowd else None
         self._given_pixels = input_pixels is not None
         self._given_limits = checked_limits(min_score, confident_score)
         self._given_canvas = checked_size(canvas, "the detector's canvas")
@@ -125,16 +131,27 @@ class TransformersDetector(Detector):
 
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
         if not self._adapts:
-            return self._detect_whole(frames)
-        return [
-            self._magnifier.refine(frame, found, self._scales(frame.pixels)[0], self._detect_one)
-            for frame, found in zip(frames, self._overview(frames), strict=True)
-        ]
+            return [self._likely(found) for found in self._detect_whole(frames)]
+        return list(map(self._refine, frames, self._overview(frames), strict=True))
+
+    def _refine(self, frame: Frame, overview: Detections) -> Detections:
+        scale = self._scales(frame.pixels)[0]
+        found = self._magnifier.refine(frame, self._likely(overview), scale, self._detect_likely)
+        if not self.crowd:
+            return found
+        hinted = Detections.concat([found, overview[overview.scores <= self.min_score]])
+        fused = self.crowd.refine(frame, hinted, scale, self.max_upscale, self._detect_one)
+        if fused is None:
+            return found
+        return self._likely(replace(fused, confident=fused.scores >= self.confident_score))
+
+    def _likely(self, found: Detections) -> Detections:
+        return found[found.scores > self.min_score]
 
     def glance(self, image: np.ndarray) -> Detections:
         frame, (height, width) = Frame(0, 0, image), image.shape[:2]
         scale = min(self._scales(frame.pixels)[0], (self.input_pixels / frame.pixels) ** 0.5 / 2)
-        return self._detect_one(frame, Collage.of_frame(width, height, scale))
+        return self._detect_likely(frame, Collage.of_frame(width, height, scale))
 
     def _overview(self, frames: Sequence[Frame]) -> list[Detections]:
         if self.focus and self.device.type == "cpu":
@@ -165,8 +182,11 @@ class TransformersDetector(Detector):
     def _detect_focused(self, frame: Frame, focus: ChangeFocus) -> Detections:
         collage = focus.plan(frame, *self._scales(frame.pixels))
         found = self._detect_one(frame, collage) if collage else Detections.build([], [], [])
-        focus.note(frame, found.boxes)
+        focus.note(frame, self._likely(found).boxes)
         return found
+
+    def _detect_likely(self, frame: Frame, collage: Collage) -> Detections:
+        return self._likely(self._detect_one(frame, collage))
 
     def _detect_one(self, frame: Frame, collage: Collage) -> Detections:
         return self._detect_batch([frame], collage)[0]
@@ -180,7 +200,7 @@ class TransformersDetector(Detector):
             own_scores = scores[:, 0]
             confident = own_scores >= self.confident_score
             found = Detections.build(frame.view, frame.number, boxes, own_scores, confident)
-            found = found[sound & (own_scores > self.min_score)]
+            found = found[sound & (own_scores > _HINT * self.min_score)]
             if np.less(collage.size, self._network.canvas).any():
                 # Queries that serve the absent part of the canvas repeat their neighbours' boxes.
                 found = found[nms(found.boxes, found.scores, _REPEAT_IOU)]

@@ -1,0 +1,49 @@
+"""Amodal completion: a box on the visible part of someone is grown to where their body must be.
+
+A view's clear boxes teach how tall and wide its targets are in each row of the picture. Only what
+a nearer box hides is added, so a child, or someone seated in plain sight, keeps their box.
+"""
+
+import numpy as np
+
+from mmcrmot.structures import View
+from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
+from mmcrmot.structures.tracks import group_rows
+from mmcrmot.tracking.cross_view.geometry.ground_plane import GroundPlane
+
+_MIN_CLEAR_BOXES = 30
+_MAX_ERROR = 0.2  # of a height that is told from the head's row, as a share of it
+_SHORT = 0.85  # of the expected height; a taller box is a whole person
+_HIDDEN = 0.4  # of the part to be added
+_BESIDE = 0.2  # of a box, hidden, from which a narrow one has lost a side
+
+
+def completed(view: View, frames: np.ndarray, boxes: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    """One view's (N, 4) boxes, whole. `clear` masks those that surely are so already."""
+    if clear.sum() < _MIN_CLEAR_BOXES:
+        return boxes
+    _, slope, level = GroundPlane.fit(boxes[clear], view.width, view.height).slopes
+    offset = level * max(view.width, view.height) - slope * view.height / 2
+    widths, heights = box_sizes(boxes).T
+    errors = (slope * boxes[clear, 3] + offset) / heights[clear] - 1
+    # From a camera at head height, all heads are in one row, near or far.
+    if 1.48 * np.median(np.abs(errors)) >= _MAX_ERROR * abs(1 - slope):
+        return boxes
+    expected = (slope * boxes[:, 1] + offset) / (1 - slope)
+    below = np.column_stack([boxes[:, 0], boxes[:, 3], boxes[:, 2], boxes[:, 1] + expected])
+    partial = (heights < _SHORT * expected) & (_hidden(frames, boxes, below) >= _HIDDEN)
+    whole = boxes.copy()
+    whole[partial, 3] = np.maximum(np.minimum(below[:, 3], view.height), boxes[:, 3])[partial]
+    shape = np.median(widths[clear] / heights[clear])
+    lacking = np.maximum(shape * box_sizes(whole)[:, 1] - widths, 0)
+    lacking *= partial | (_hidden(frames, boxes, boxes) > _BESIDE)
+    return whole + lacking[:, None] * (-0.5, 0, 0.5, 0)
+
+
+def _hidden(frames: np.ndarray, boxes: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """The share of each box's region that nearer boxes cover: those that end lower."""
+    covered = np.empty(len(boxes))
+    for _, rows in group_rows(frames):
+        nearer = boxes[rows, 3] > boxes[rows, 3, None]
+        covered[rows] = (intersection_areas(regions[rows, None], boxes[rows]) * nearer).sum(1)
+    return covered / np.maximum(box_areas(regions), 1)
