@@ -8,12 +8,13 @@ import numpy as np
 import torch
 
 from mmcrmot.errors import InputError
+from mmcrmot.ops.resizing import shrunk
 
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
-    shrinks = width * height < image.shape[0] * image.shape[1]
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
-    return cv2.resize(image, (width, height), interpolation=method)
+    if width * height < image.shape[0] * image.shape[1]:
+        return shrunk(image, (width, height))
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
 def checked_size(size: object, setting: str) -> tuple[int, int] | None:

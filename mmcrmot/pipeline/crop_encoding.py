@@ -43,7 +43,8 @@ def cut_crops(
 def encode_crops(scorer: Scorer, crops: Iterable[Crop]) -> Iterator[Columns]:
     """A row of evidence for each crop, with its `uids`, `views` and `ids`; a few rows at a time."""
     stream = _in_pairs(crops) if scorer.takes_pairs else iter(crops)
-    while batch := list(islice(stream, 8 * scorer.batch_size)):
+    size = scorer.batch_size + (scorer.takes_pairs and scorer.batch_size % 2)
+    while batch := list(islice(stream, size)):
         images, found, ids = zip(*batch, strict=True)
         detections = Detections.concat(found)
         evidence = on_device_thread(scorer.encode, images, detections)

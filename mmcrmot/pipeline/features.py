@@ -3,6 +3,7 @@ survive any change of ids.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +23,7 @@ from mmcrmot.structures.table import joined_columns
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.base import CropPicker
 from mmcrmot.tracking.sampling.pickers import BestCrops
+from mmcrmot.workers import DeviceThreadProxy, is_built_in, on_device_thread, run_in_workers
 
 if TYPE_CHECKING:
     from mmcrmot.models.scorers.base import Scorer
@@ -32,10 +34,19 @@ class CropFeatures:
 
     Attributes:
         files: those that hold the features so far.
+        workers: how many views' crops are cut at once.
     """
 
-    def __init__(self, index: Index, scene: Scene, picker: CropPicker, scorer: Scorer) -> None:
+    def __init__(
+        self,
+        index: Index,
+        scene: Scene,
+        picker: CropPicker,
+        scorer: Scorer,
+        workers: int | None = None,
+    ) -> None:
         self.index, self.scene, self.picker, self.scorer = index, scene, picker, scorer
+        self.workers = workers
         self.files: list[FeatureFile] = []
         self._uids: list[np.ndarray] = []
 
@@ -48,14 +59,20 @@ class CropFeatures:
             return
         uids = (picker or self.picker).pick(straight_scene(self.scene), tracks)
         picked = picked_rows(tracks, uids[~self.has(uids)])
+        missing = {}
         for view, rows in group_rows(picked.views):
             file = view, self._key(view, picked[rows])
             try:
                 self.index.load_features(file, bool)
             except DamagedIndexError:
-                self.index.save_features(file[1], self._encode(picked[rows]))
+                missing[file] = picked[rows]
             self.files.append(file)
             self._uids.append(picked.sources[rows])
+        if missing and (problem := self.index.video_problem(self.scene)):
+            raise InputError(f"some crops must be encoded, but {problem}")
+        with progress("Describing", sum(map(len, missing.values())), "crop") as advance:
+            jobs = [partial(self._encode, *each, advance) for each in missing.items()]
+            run_in_workers(jobs, self.workers)
 
     def of(self, tracks: Tracks) -> Columns:
         """Evidence for at least one pair of crops of every id, with their `ids`."""
@@ -75,19 +92,19 @@ class CropFeatures:
         stages = self.index.manifest()["views"][view]["keys"], self.index.key("features")
         return value_digest(stages, crops)
 
-    def _encode(self, rows: Tracks) -> Columns:
-        if problem := self.index.video_problem(self.scene):
-            raise InputError(f"some crops must be encoded, but {problem}")
+    def _encode(self, file: FeatureFile, rows: Tracks, advance: Callable[[int], object]) -> None:
         jpegs: dict[int, bytes] = {}
 
-        def keep(crop: Crop) -> None:
-            jpegs[int(crop.detection.uids[0])] = as_jpeg(crop.image)
+        def crops() -> Iterator[Crop]:
+            for crop in _crops(self.index, self.scene, self.scorer, file[0], rows):
+                jpegs[int(crop.detection.uids[0])] = as_jpeg(crop.image)
+                yield crop
+                on_device_thread(advance, 1)
 
-        evidence = joined_columns(encode_rows(self.index, self.scene, self.scorer, rows, keep))
+        evidence = joined_columns(encode_crops(self.scorer, crops()))
         pictures = np.array([jpegs[uid] for uid in evidence["uids"].tolist()], object)
-        return {n: c for n, c in evidence.items() if n not in ("ids", "views")} | {
-            THUMBNAILS: pictures
-        }
+        columns = {n: c for n, c in evidence.items() if n not in ("ids", "views")}
+        self.index.save_features(file[1], columns | {THUMBNAILS: pictures})
 
 
 def picked_rows(tracks: Tracks, uids: np.ndarray) -> Tracks:
@@ -96,20 +113,12 @@ def picked_rows(tracks: Tracks, uids: np.ndarray) -> Tracks:
     return tracks[first[np.isin(sources, uids)]]
 
 
-def encode_rows(
-    index: Index,
-    scene: Scene,
-    scorer: Scorer,
-    rows: Tracks,
-    keep: Callable[[Crop], None] = lambda _crop: None,
-) -> Iterator[Columns]:
+def encode_rows(index: Index, scene: Scene, scorer: Scorer, rows: Tracks) -> Iterator[Columns]:
     """Evidence for the detections behind `picked_rows`, a few at a time."""
 
     def crops() -> Iterator[Crop]:
         for view, own in group_rows(rows.views):
-            for crop in _crops(index, scene, scorer, view, rows[own]):
-                keep(crop)
-                yield crop
+            yield from _crops(index, scene, scorer, view, rows[own])
 
     with progress("Describing", len(rows), "crop") as advance:
         for evidence in encode_crops(scorer, crops()):
@@ -119,12 +128,13 @@ def encode_rows(
 
 def _crops(index: Index, scene: Scene, scorer: Scorer, view: int, rows: Tracks) -> Iterator[Crop]:
     frames, left = frames_of(rows.sources), len(rows)
+    cut = (scorer if is_built_in(scorer) else DeviceThreadProxy(scorer)).crop
     with FrameReader(scene.views[view]) as reader:
         for segment in index.segments(view).segments(int(frames[0])):
             found = segment.at(view).detections
             found = found[np.isin(found.uids, rows.sources)]
             ids = rows.ids[rows.sources.searchsorted(found.uids)]
-            for row, image in cut_crops(reader, found.frames, found.boxes, scorer.crop):
+            for row, image in cut_crops(reader, found.frames, found.boxes, cut):
                 yield Crop(image, found[[row]], ids[row])
             left -= len(found)
             if not left:

@@ -18,6 +18,7 @@ from mmcrmot.models.runtime.precision import autocast
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame
 from mmcrmot.structures.letterbox import Letterbox
+from mmcrmot.workers import on_device_thread
 
 _BOX_OUTPUTS = ("edges", "offset")
 
@@ -40,6 +41,7 @@ class CenterNetDetector(Detector):
     """
 
     takes_stored_pixels = True  # as in training
+    batch_sizes = 1, 8
 
     def __init__(
         self,
@@ -90,15 +92,17 @@ class CenterNetDetector(Detector):
     def letterbox(self, image: np.ndarray) -> Letterbox:
         return Letterbox((image.shape[1], image.shape[0]), self.input_size)
 
-    @torch.no_grad()
+    def for_worker(self) -> CenterNetDetector:
+        return self
+
     def detect(self, frames: Sequence[Frame]) -> list[Detections]:
-        # A CPU gains nothing from batches, and its caches suit one frame better.
-        size = 1 if self.device.type == "cpu" else 8
-        parts = self._batches.map(self._detect_batch, frames, size)
+        fitted = [(frame, self.letterbox(frame.image).fit(frame.image)) for frame in frames]
+        parts = on_device_thread(self._batches.map, self._detect_batch, fitted, self.batch_size)
         return [detections for part in parts for detections in part]
 
-    def _detect_batch(self, frames: Sequence[Frame]) -> list[Detections]:
-        images = [self.letterbox(frame.image).fit(frame.image) for frame in frames]
+    @torch.no_grad()
+    def _detect_batch(self, fitted: Sequence[tuple[Frame, np.ndarray]]) -> list[Detections]:
+        frames, images = zip(*fitted, strict=True)
         with autocast(self.device, self.half_precision):
             # The heads stay in float32. In float16, neighbouring cells would tie for a peak.
             features = self.extract_features(images).float()

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from mmcrmot.ops.lighting import exposure_gain
+from mmcrmot.ops.resizing import shrunk
 from mmcrmot.structures.boxes import elementwise_iou, intersection_areas, xywh_to_xyxy
 
 _CHANGE = 20  # levels of 255 in any colour; in good light, compression noise stays below
@@ -28,7 +29,7 @@ class Whereabouts:
 def thumbnail(image: np.ndarray, scale: float) -> np.ndarray:
     """The image made small for `changes`. It is never enlarged."""
     size = [max(round(side * min(scale, 1)), 1) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return shrunk(image, size)
 
 
 def changes(before: np.ndarray, after: np.ndarray, image: np.ndarray) -> np.ndarray:

@@ -57,6 +57,9 @@ class ColourEmbedder(Embedder):
         self._lightness, self._chroma = _soft_bins(_LIGHTNESS), _soft_bins(_CHROMA)
         self._weights = _band_weights(bands)
 
+    def for_worker(self) -> ColourEmbedder:
+        return self
+
     def embed(self, crops: Sequence[np.ndarray]) -> np.ndarray:
         lab = _small_lab(crops)
         hue = self._chroma[lab[..., 1], :, None] * self._chroma[lab[..., 2], None, :]

@@ -23,6 +23,8 @@ Evidence = dict[str, np.ndarray]
 class Scorer(Stage, ABC):
     """Judges how well crops fit sentences. Crops and sentences are each encoded only once."""
 
+    batch_sizes = 8, 128
+
     #: Whether `encode` wants its crops two by two, each two of one identity in one view.
     takes_pairs = False
     #: Whether `score` compares identities, and so needs the evidence of all crops at once.

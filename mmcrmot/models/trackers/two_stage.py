@@ -190,7 +190,7 @@ class TwoStageTracker(ReferringTracker):
         describe_the_rest(index, scene, self._crop_features(index, scene))
 
     def _crop_features(self, index: Index, scene: Scene) -> CropFeatures:
-        return CropFeatures(index, scene, self.picker, self.scorer)
+        return CropFeatures(index, scene, self.picker, self.scorer, self.parallel_views)
 
     def understand(self, text: str) -> Understanding:
         return self.reader.answerable(text)[1]

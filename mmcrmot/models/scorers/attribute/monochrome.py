@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from mmcrmot.ops.lighting import exposure_gain
+from mmcrmot.ops.resizing import shrunk
 
 _FRAME_SIZE, _CROP_SIZE = (48, 36), (4, 10)  # so small that noise averages out
 _NOISE = 2.0  # levels of chroma. As many again are allowed in a well exposed frame.
@@ -36,7 +37,7 @@ def is_monochrome(frame: np.ndarray, crop: np.ndarray) -> bool:
 
 def _samples(image: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, ...]:
     """For N cells: (N,) luma from 0 to 1, (N, 2) chroma in levels, and (N, 1) if unclipped."""
-    fine = cv2.resize(image, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_AREA)
+    fine = shrunk(image, (4 * size[0], 4 * size[1]))
     cells = fine.reshape(size[1], 4, size[0], 4, 3)
     pixels = cv2.cvtColor(cells.mean((1, 3), np.float32) / 255, cv2.COLOR_RGB2YCrCb).reshape(-1, 3)
     sound = cells.max((1, 3, 4)).reshape(-1, 1) < _CLIPPED

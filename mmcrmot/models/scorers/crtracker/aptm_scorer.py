@@ -52,6 +52,8 @@ class APTMScorer(Scorer):
 
     tracked_class = "person"  # all that APTM was trained on
 
+    batch_sizes = 4, 64
+
     def __init__(
         self,
         network: dict,
@@ -156,13 +158,9 @@ class APTMScorer(Scorer):
                 logits = self.network.match_logits(texts.prompts, tokens).float()
             return self.score_fusion(fused @ texts.features.T, texts.table.combine(logits))
 
-        scores = self._matching.map(score_rows, range(len(evidence["fused"])), self._batch_crops)
+        scores = self._matching.map(score_rows, range(len(evidence["fused"])), self.batch_size)
         return torch.cat(scores).float().cpu().numpy()
 
     def image_tokens(self, crops: Sequence[np.ndarray]) -> Tensor:
         """(N, tokens, width), the cross encoder's view of at least one crop."""
-        return torch.cat(self._encoding.map(self.network.encode_images, crops, self._batch_crops))
-
-    @property
-    def _batch_crops(self) -> int:
-        return 4 if self.device.type == "cpu" else 64
+        return torch.cat(self._encoding.map(self.network.encode_images, crops, self.batch_size))
