@@ -1,9 +1,10 @@
-"""Deformable attention that is quick on a CPU without a compiled operator."""
+"""Deformable attention without a compiled operator: quick on a CPU, and never waiting on a GPU."""
 
+from functools import lru_cache
 from typing import Any
 
 import torch
-from mmcv.ops import MultiScaleDeformableAttention
+from mmcv.ops import MultiScaleDeformableAttention, multi_scale_deform_attn
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
@@ -62,10 +63,17 @@ def sample_and_sum(
     return total.view(len(x), -1)
 
 
+@lru_cache
+def _sizes_on(device: torch.device, *shapes: tuple[int, int]) -> Tensor:
+    """(levels, 2) widths and heights. Copying them to a GPU waits for it, so that is done once."""
+    return torch.tensor(shapes, device=device).flip(-1)
+
+
 class DeformableAttention(MultiScaleDeformableAttention):
     """mmcv's layer, with its weights and results, using `sample_and_sum` to predict on a CPU.
 
-    Inputs are batch first, and the maps have no padding.
+    Inputs are batch first, and the maps have no padding. `spatial_shapes` stays on the CPU, since
+    reading each of its numbers back from a GPU would wait for all the work before.
     """
 
     def forward(
@@ -75,20 +83,53 @@ class DeformableAttention(MultiScaleDeformableAttention):
         query_pos: Tensor,
         reference_points: Tensor,
         spatial_shapes: Tensor,
-        **rest: Any,
+        **_: Any,
     ) -> Tensor:
+        inputs = query, query_pos, value, reference_points
+        if query.is_cuda and multi_scale_deform_attn.IS_CUDA_AVAILABLE:  # a full mmcv's kernel
+            return self.forward_by_mmcv(query, value, query_pos, reference_points, spatial_shapes)
         if torch.is_grad_enabled() or not query.is_cpu:
-            return super().forward(
-                query,
-                value=value,
-                query_pos=query_pos,
-                reference_points=reference_points,
-                spatial_shapes=spatial_shapes,
-                **rest,
-            )
+            return self._attend_batch(*inputs, spatial_shapes)
         # One item at a time: a batch of full-size maps would only overflow the processor's cache.
-        items = zip(query, query_pos, value, reference_points, strict=True)
+        items = zip(*inputs, strict=True)
         return torch.stack([self._attend(*item, spatial_shapes) for item in items])
+
+    def forward_by_mmcv(
+        self,
+        query: Tensor,
+        value: Tensor,
+        query_pos: Tensor,
+        reference_points: Tensor,
+        spatial_shapes: Tensor,
+        **_: Any,
+    ) -> Tensor:
+        shapes = spatial_shapes.to(query.device)
+        return super().forward(
+            query,
+            value=value,
+            query_pos=query_pos,
+            reference_points=reference_points,
+            spatial_shapes=shapes,
+            level_start_index=shapes.prod(1).cumsum(0) - shapes.prod(1),
+        )
+
+    def _attend_batch(
+        self, query: Tensor, position: Tensor, value: Tensor, references: Tensor, shapes: Tensor
+    ) -> Tensor:
+        layout = (*query.shape[:2], self.num_heads, self.num_levels, self.num_points)
+        placed = query + position
+        weights = self.attention_weights(placed).view(*layout[:3], -1).softmax(-1)
+        offsets = self.sampling_offsets(placed).view(*layout, 2)
+        references = references[:, :, None, :, None]
+        if references.shape[-1] == 4:
+            offsets = offsets / self.num_points * references[..., 2:] * 0.5
+        else:
+            offsets = offsets / _sizes_on(query.device, *map(tuple, shapes.tolist()))[:, None]
+        values = self.value_proj(value).unflatten(-1, (self.num_heads, -1))
+        sampled = multi_scale_deform_attn.multi_scale_deformable_attn_pytorch(
+            values, shapes.tolist(), references[..., :2] + offsets, weights.view(layout)
+        )
+        return query + self.dropout(self.output_proj(sampled))
 
     def _attend(
         self, query: Tensor, position: Tensor, value: Tensor, references: Tensor, shapes: Tensor

@@ -80,7 +80,7 @@ class QueryDecoder(nn.Module):
     def forward(self, queries: Queries, padding: Tensor, memory: Memory) -> list[Prediction]:
         """A batch of queries with its (B, N) padding mask, to each layer's batched prediction."""
         mask = hide_padding(padding, self.heads)
-        levels = len(memory.layout["spatial_shapes"])
+        levels = len(memory.shapes)
         embeddings, references = queries.contents, queries.references.sigmoid()
         predictions = []
         for depth, layer in enumerate(self.layers):
@@ -92,7 +92,7 @@ class QueryDecoder(nn.Module):
                 query_pos=queries.positions,
                 self_attn_mask=mask,
                 reference_points=references[:, :, None].expand(-1, -1, levels, -1),
-                **memory.layout,
+                spatial_shapes=memory.shapes,
             )
             boxes = self.box_heads[depth](embeddings, references)
             logits = self.object_heads[depth](embeddings)

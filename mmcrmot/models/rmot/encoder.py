@@ -18,11 +18,11 @@ class Memory:
 
     Attributes:
         cells: (B, cells, D), the levels flattened row by row, one after another.
-        layout: the sizes and starts of the levels, as deformable attention takes them.
+        shapes: (levels, 2) heights and widths, on the CPU.
     """
 
     cells: Tensor
-    layout: dict[str, Tensor]
+    shapes: Tensor
 
 
 class FusionEncoder(nn.Module):
@@ -57,18 +57,16 @@ class FusionEncoder(nn.Module):
             ]
         )
         centres = _flatten([_cell_centres(level) for level in maps])
-        shapes = torch.tensor([level.shape[2:] for level in maps], device=cells.device)
-        sizes = shapes.prod(1)
-        layout = {"spatial_shapes": shapes, "level_start_index": sizes.cumsum(0) - sizes}
+        shapes = torch.tensor([level.shape[2:] for level in maps])
         for layer in self.layers:
             cells = layer(
                 cells,
                 positions.expand_as(cells),
                 key_padding_mask=None,
                 reference_points=centres[:, :, None].expand(count, -1, len(maps), -1),
-                **layout,
+                spatial_shapes=shapes,
             )
-        return Memory(cells, layout)
+        return Memory(cells, shapes)
 
 
 def _flatten(maps: Sequence[Tensor]) -> Tensor:

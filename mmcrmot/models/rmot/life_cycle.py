@@ -28,7 +28,7 @@ class LifeCycle:
     min_area: float = 100
     refer_above: float = 0.5
 
-    def step(self, queries: Queries, scores: Tensor, started: int) -> tuple[Queries, int]:
+    def step(self, queries: Queries, scores: Tensor, started: Tensor) -> tuple[Queries, Tensor]:
         """Update ids and misses. `started` counts the tracks so far, and is returned updated."""
         high = scores >= self.high_score
         tracked = queries.ids != NO_ID
@@ -36,4 +36,4 @@ class LifeCycle:
         misses = torch.where(high, 0, queries.misses + (tracked & (scores < self.low_score)))
         ids = torch.where(born, started + born.cumsum(0) - 1, queries.ids)
         ids = ids.masked_fill(misses >= self.miss_limit, NO_ID)
-        return replace(queries, ids=ids, misses=misses), started + int(born.sum())
+        return replace(queries, ids=ids, misses=misses), started + born.sum()

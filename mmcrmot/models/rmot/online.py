@@ -1,10 +1,11 @@
 """Following one view, frame by frame, for any number of sentences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from mmcrmot.models.rmot.life_cycle import LifeCycle
@@ -42,7 +43,7 @@ class OnlineTracker:
         self.batches = batches
         count = sum(len(batch.words) for batch in batches)
         self.tracks = [network.no_tracks()] * count
-        self.started = [0] * count
+        self.started = [network.no_tracks().ids.new_zeros(())] * count
 
     def update(self, frame: Frame, image: Tensor) -> list[ReferredTracks]:
         """Each sentence's rows, best first, with ids from 1. `image` is the network's input."""
@@ -52,25 +53,39 @@ class OnlineTracker:
             first = len(referred)
             memory = self.network.encoder(maps, batch)
             outputs = self.network.decode(memory, self.tracks[first : first + len(batch.words)])
-            for sentence, output in enumerate(outputs, first):
-                referred.append(self._advance(sentence, output, frame))
+            outputs = [self._judged(at, output) for at, output in enumerate(outputs, first)]
+            # The batch leaves the device whole, since each transfer waits for it.
+            tables = torch.cat([_table(output) for output in outputs]).cpu()
+            parts = tables.split([len(output.queries) for output in outputs])
+            for sentence, (output, table) in enumerate(zip(outputs, parts, strict=True), first):
+                alive = table[table[:, 0] != NO_ID].numpy()
+                self._carry_on(sentence, output, len(alive))
+                referred.append(self._reported(alive, frame))
         return referred
 
-    def _advance(self, sentence: int, output: FrameOutput, frame: Frame) -> ReferredTracks:
-        rules = self.life_cycle
-        queries, self.started[sentence] = rules.step(
+    def _judged(self, sentence: int, output: FrameOutput) -> FrameOutput:
+        queries, self.started[sentence] = self.life_cycle.step(
             output.queries, output.final.scores, self.started[sentence]
         )
-        alive = queries.ids != NO_ID
-        queries, prediction = queries[alive], output.final[alive]
-        self.tracks[sentence] = self.network.interaction(queries, prediction)
+        return replace(output, queries=queries)
 
-        height, width = frame.image.shape[:2]
-        boxes = prediction.corners.cpu().numpy() * np.array([width, height] * 2)
-        scores = prediction.scores.cpu().numpy()
-        tracks = Tracks.build(
-            frame.view, frame.number, queries.ids.cpu().numpy() + 1, boxes, scores
-        )
+    def _carry_on(self, sentence: int, output: FrameOutput, count: int) -> None:
+        # Indexing by a mask would wait for the device to count its rows, for every column.
+        alive = (output.queries.ids == NO_ID).byte().argsort(stable=True)[:count]
+        self.tracks[sentence] = self.network.interaction(output.queries[alive], output.final[alive])
+
+    def _reported(self, table: np.ndarray, frame: Frame) -> ReferredTracks:
+        rules, (height, width) = self.life_cycle, frame.image.shape[:2]
+        scores, refer = table[:, 1:3].T.astype(np.float32)
+        boxes = table[:, 3:] * np.array([width, height] * 2)
+        tracks = Tracks.build(frame.view, frame.number, table[:, 0] + 1, boxes, scores)
         shown = np.flatnonzero((scores > rules.report_above) & (box_areas(boxes) > rules.min_area))
         shown = shown[np.argsort(-scores[shown], kind="stable")]
-        return ReferredTracks(tracks, prediction.refer_logits.sigmoid().cpu().numpy())[shown]
+        return ReferredTracks(tracks, refer)[shown]
+
+
+def _table(output: FrameOutput) -> Tensor:
+    """(N, 7) each query's id, score, referring probability and corners."""
+    final = output.final
+    columns = output.queries.ids, final.scores, final.refer_logits.sigmoid(), final.corners
+    return torch.column_stack([column.float() for column in columns])

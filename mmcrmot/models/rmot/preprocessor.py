@@ -46,6 +46,12 @@ class ClipPreprocessor(BaseDataPreprocessor):
 
     def test_frame(self, image: np.ndarray) -> Tensor:
         """(H, W, 3) uint8 RGB to (3, height, width)."""
+        return self.to_input(self.resize(image))
+
+    def resize(self, image: np.ndarray) -> np.ndarray:
+        """The part of `test_frame` that needs no device."""
         size = scaled_size(image.shape[1], image.shape[0], self.short_side, self.long_side)
-        resized = mmcv.imresize(image, size, backend=self.backend)
+        return mmcv.imresize(image, size, backend=self.backend)
+
+    def to_input(self, resized: np.ndarray) -> Tensor:
         return self.normalise([resized], self.device)[0]

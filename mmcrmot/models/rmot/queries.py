@@ -59,8 +59,8 @@ class Queries(Table):
         """A batch of several sentences' queries, and the (B, N) mask of its padding."""
         columns = zip(*map(_columns, parts), strict=True)
         batch = cls(*(pad_sequence(list(column), batch_first=True) for column in columns))
-        counts = batch.ids.new_tensor([len(part) for part in parts])
-        return batch, torch.arange(batch.ids.shape[1], device=counts.device) >= counts[:, None]
+        present = [torch.ones_like(part.ids, dtype=torch.bool) for part in parts]
+        return batch, ~pad_sequence(present, batch_first=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -31,6 +31,7 @@ from mmcrmot.structures import Answer, Frame, Scene, SceneResult, Tracks, Unders
 from mmcrmot.structures.clips import ClipSample
 from mmcrmot.structures.data_sample import SceneSample
 from mmcrmot.tracking.base import Associator
+from mmcrmot.workers import prefetched
 
 if TYPE_CHECKING:
     from mmcrmot.models.rmot.criterion import FrameLoss
@@ -185,14 +186,20 @@ class EndToEndTracker(ReferringTracker):
 
     def _record(self, scene: Scene, texts: Sequence[str], recordings: list[Recording]) -> None:
         trackers = self.online_trackers(texts, len(scene.views))
+        preprocessor = self.data_preprocessor
         with ExitStack() as stack:
             readers = [stack.enter_context(FrameReader(view)) for view in scene.views]
             advance = stack.enter_context(progress("Tracking", scene.num_ticks))
-            for tick in range(scene.num_ticks):
-                for view, number in scene.step_at(tick).frames.items():
-                    frame = Frame(view, number, readers[view].read(number))
-                    image = self.data_preprocessor.test_frame(frame.image)
-                    runs = trackers[view].update(frame, image)
+
+            def read(tick: int) -> list[tuple[Frame, np.ndarray]]:
+                shown = scene.step_at(tick).frames.items()
+                frames = [Frame(view, number, readers[view].read(number)) for view, number in shown]
+                return [(frame, preprocessor.resize(frame.image)) for frame in frames]
+
+            ticks = prefetched(map(read, range(scene.num_ticks)))
+            for frames in stack.enter_context(closing(ticks)):
+                for frame, resized in frames:
+                    runs = trackers[frame.view].update(frame, preprocessor.to_input(resized))
                     for recording, run in zip(recordings, runs, strict=True):
                         recording.add(run, self._embed(frame, run))
                 advance(1)
