@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from mmengine.dataset import Compose
 from torch.utils.data import Dataset
 
@@ -45,6 +46,8 @@ class SceneFrames(Dataset):
         box_frames: (N,) the item that holds each, ascending.
         people: their identities and sentences.
         moments: the items of each tick of each scene.
+        wanted_originals: a flag for each item, which the loader's workers share. Where it is set,
+            the sample gets `original`: the item's number, and its frame before the pipeline.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class SceneFrames(Dataset):
         self._ignored: dict[int, np.ndarray] = {}
         self.moments: list[list[int]] = []
         self.box_frames = np.concatenate([self._add_scene(item, frame_cache) for item in scenes])
+        self.wanted_originals = torch.zeros(len(self), dtype=torch.bool).share_memory_()
 
     def _add_scene(self, item: LabelledScene, cache: str | None) -> np.ndarray:
         """Append the scene's frames, and return the item that holds each of its boxes."""
@@ -99,16 +103,20 @@ class SceneFrames(Dataset):
 
     def __getitem__(self, key: int | Draw) -> Any:
         index, seed = key if isinstance(key, Draw) else (key, np.random.randint(1 << 31))
-        rows = self.rows_of(index)
-        return self.pipeline(
+        rows, image = self.rows_of(index), self.read_image(index)
+        original = image.copy() if self.wanted_originals[index] else None
+        item = self.pipeline(
             {
-                "img": self.read_image(index),
+                "img": image,
                 "gt_bboxes": self.boxes[rows],
                 "gt_rows": rows,
                 "ignored_bboxes": self._ignored.get(index, np.empty((0, 4))),
                 "rng": np.random.default_rng(seed),
             }
         )
+        if original is not None:
+            item["data_samples"].original = index, original
+        return item
 
 
 def _usable(item: LabelledScene) -> LabelledScene:

@@ -132,6 +132,7 @@ def test_each_crop_is_encoded_once(tmp_path, scene, crops_per_identity, expected
         LossSetup(256, dataset, model.detector, model.scorer), crops_per_identity
     )
     rows = np.random.default_rng(0).permutation(2 * len(dataset.boxes)) // 2
+    features.complete(rows, {})
     colours = features[rows]
     assert len(encoded) == expected
     assert colours.argmax(dim=1).tolist() == [(0, 2, 1)[i] for i in dataset.people.identities[rows]]

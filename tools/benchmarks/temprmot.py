@@ -19,7 +19,7 @@ from PIL import Image
 from mmcrmot.config import load_config
 from mmcrmot.engine.devices import choose_device
 from mmcrmot.io.views import open_scene, read_frames
-from mmcrmot.models.rmot.attention import DeformableAttention, MultiScaleDeformableAttention
+from mmcrmot.models.rmot.attention import DeformableAttention
 from mmcrmot.models.rmot.layers import BoxHead
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Answer, Scene
@@ -72,7 +72,7 @@ def with_mmcv_attention(model: Any) -> Any:
     plain = copy.deepcopy(model)
     for layer in plain.modules():
         if isinstance(layer, DeformableAttention):
-            layer.__class__ = MultiScaleDeformableAttention
+            vars(layer)["forward"] = layer.forward_by_mmcv
     return plain
 
 

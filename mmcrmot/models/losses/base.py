@@ -1,10 +1,11 @@
 """The interface of the losses that train Re-ID heads."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mmengine.structures import InstanceData
+from mmengine.structures import BaseDataElement, InstanceData
 from torch import Tensor, nn
 
 from mmcrmot.models.scorers.base import Scorer
@@ -36,6 +37,9 @@ class HeadLoss(nn.Module, ABC):
     def __init__(self, setup: LossSetup) -> None:
         super().__init__()
         self.setup = setup
+
+    def prepare_batch(self, samples: Sequence[BaseDataElement], people: InstanceData) -> None:
+        """Called before `forward`, in every process, so the processes may exchange data here."""
 
     @abstractmethod
     def forward(self, outputs: Tensor, people: InstanceData) -> Tensor:

@@ -1,9 +1,11 @@
-"""A frozen encoder's features of the training set, each computed once."""
+"""A frozen encoder's features of the training set, each computed once, by one process."""
 
+from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import torch
+from mmengine.dist import all_gather_object
 from torch import Tensor
 
 from mmcrmot.errors import InputError
@@ -46,24 +48,39 @@ class CropFeatures:
             for _, rows in group_rows(self.dataset.people.view_identities):
                 for span in np.array_split(rows, min(crops_per_identity, len(rows))):
                     self._stand_ins[span] = span[len(span) // 2]
-        self._known: dict[int, Tensor] = {}
+        self._known: dict[int, np.ndarray] = {}
+        frames = self.dataset.box_frames[self._stand_ins]
+        self.dataset.wanted_originals[frames] = True
+        self._unknown_frames = set(frames.tolist())
+
+    def complete(self, rows: np.ndarray, originals: Mapping[int, np.ndarray]) -> None:
+        """Encode what these rows lack, and share it. All processes must call this together.
+
+        Args:
+            originals: frames that the loader has decoded, by their number in the dataset.
+        """
+        if not self._unknown_frames:
+            return
+        frames = {*originals, *self.dataset.box_frames[self._stand_ins[rows]].tolist()}
+        own = {n: self._encode(n, originals.get(n)) for n in frames & self._unknown_frames}
+        for encoded in all_gather_object(own):
+            for frame, features in encoded.items():
+                self._known |= features
+                self._unknown_frames.discard(frame)
+                self.dataset.wanted_originals[frame] = False
 
     def __getitem__(self, rows: np.ndarray) -> Tensor:
-        """(N, D) on the CPU, for at least one of the dataset's rows."""
-        stand_ins = self._stand_ins[rows].tolist()
-        for row in stand_ins:
-            if row not in self._known:
-                self._encode_frame(int(self.dataset.box_frames[row]))
-        return torch.stack([self._known[row] for row in stand_ins])
+        """(N, D) on the CPU, for at least one of the dataset's rows, after `complete`."""
+        return torch.tensor(np.stack([self._known[row] for row in self._stand_ins[rows].tolist()]))
 
-    def _encode_frame(self, frame: int) -> None:
+    def _encode(self, frame: int, image: np.ndarray | None) -> dict[int, np.ndarray]:
         # Always the whole frame at once, so that rounding does not depend on the order of requests.
         rows = self.dataset.rows_of(frame)
         rows = rows[self._stand_ins[rows] == rows]
-        image = self.dataset.read_image(frame)
+        image = self.dataset.read_image(frame) if image is None else image
         boxes = self._recentred(self.dataset.boxes[rows], image)
         features = self.scorer.image_features([self.scorer.crop(image, box) for box in boxes])
-        self._known.update(zip(rows.tolist(), features.float().cpu(), strict=True))
+        return dict(zip(rows.tolist(), features.float().cpu().numpy(), strict=True))
 
     def _recentred(self, boxes: np.ndarray, image: np.ndarray) -> np.ndarray:
         """As in the release, a box whose centre is off the heatmap moves until it is on."""

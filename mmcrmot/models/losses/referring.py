@@ -1,10 +1,11 @@
 """Drawing each person's fused feature towards the sentences that describe them."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import torch
-from mmengine.structures import InstanceData
+from mmengine.structures import BaseDataElement, InstanceData
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -34,6 +35,10 @@ class _SimilarityLoss(HeadLoss):
     def _text_features(self) -> Tensor:
         # On first use, because the scorer's weights are loaded after the loss is built.
         return self.crops.scorer.text_features(self.sentences).float()
+
+    def prepare_batch(self, samples: Sequence[BaseDataElement], people: InstanceData) -> None:
+        originals = dict(sample.original for sample in samples if "original" in sample)
+        self.crops.complete(people.rows, originals)
 
     def similarities(self, outputs: Tensor, people: InstanceData) -> Tensor:
         """(people, sentences)."""

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from mmcrmot.errors import InputError
 from mmcrmot.models.detectors.centernet import CenterNetDetector
-from mmcrmot.models.losses.base import LossSetup
+from mmcrmot.models.losses.base import HeadLoss, LossSetup
 from mmcrmot.models.trackers.two_stage import TwoStageTracker
 from mmcrmot.registry import MODELS
 
@@ -36,7 +36,10 @@ class Criterion(nn.Module):
         heatmaps = torch.stack([sample.heatmap for sample in samples])
         ignored = torch.stack([sample.ignored for sample in samples])
         terms = self.detection(outputs, heatmaps, ignored, people)
-        terms |= {name: loss(outputs[name], people) for name, loss in self.heads.items()}
+        for name, loss in self.heads.items():
+            if isinstance(loss, HeadLoss):
+                loss.prepare_batch(samples, people)
+            terms[name] = loss(outputs[name], people)
         return {"loss": self.total(terms)} | {f"loss_{name}": term for name, term in terms.items()}
 
 
