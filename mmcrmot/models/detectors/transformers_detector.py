@@ -1,6 +1,7 @@
 """Any object detector of the transformers library."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,6 +20,7 @@ from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.ops.nms import nms
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Frame, View
+from mmcrmot.workers import DeviceThreadProxy, is_built_in
 
 # `min_score` and `confident_score`. They stand here and not in a config, so that they follow the
 # model when only that is swapped. Only DETR's are measured; the others are their authors' habits.
@@ -123,6 +125,13 @@ class TransformersDetector(Detector):
         if not self._adapts:
             return "processed"
         return "magnified" if self._scales(view.width * view.height)[0] < FAITHFUL_SCALE else ""
+
+    def for_worker(self) -> TransformersDetector | None:
+        """A copy that has its own memory of earlier frames, and shares the network."""
+        if self.focus and not is_built_in(self.focus):
+            return None
+        network = DeviceThreadProxy(self._network)
+        return deepcopy(self, {id(self._network): network, id(self.backend): self.backend})
 
     def forget(self) -> None:
         self._magnifier.forget()
