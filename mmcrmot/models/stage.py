@@ -29,7 +29,7 @@ class Stage(BaseModule):
         return self._batch_size or self.batch_sizes[self.device.type != "cpu"]
 
     @batch_size.setter
-    def batch_size(self, size: int) -> None:
+    def batch_size(self, size: int | None) -> None:
         self._batch_size = size
 
     def for_worker(self) -> Self | None:

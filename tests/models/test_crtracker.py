@@ -160,3 +160,22 @@ def test_cuda_losses_match_the_cpu(tmp_path, scene, name):
         losses = losses_of(on_gpu[0].cuda(), on_gpu[1], [0, 9])
     expected = losses_of(*on_cpu, [0, 9])
     torch.testing.assert_close(losses, expected, rtol=1e-3, atol=1e-4, check_device=False)
+
+
+def test_a_new_frame_is_read_once_and_encoded_by_one_process(tmp_path, scene, monkeypatch):
+    first, second = (prepared(tmp_path, scene, "crtracker") for _ in range(2))
+    dataset = second[1]
+    shared, reads, read = [], [], type(dataset).read_image
+
+    def gather(own):  # the second process hears all that the first has encoded
+        shared.append(own)
+        return shared
+
+    monkeypatch.setattr("mmcrmot.models.losses.frozen_features.all_gather_object", gather)
+    monkeypatch.setattr(type(dataset), "read_image", lambda s, n: reads.append(n) or read(s, n))
+    losses_of(*first, [0, 9])
+    assert reads == [0, 9]
+    losses_of(*second, [1, 2])
+    losses_of(*second, [0, 9])
+    assert [sorted(frames) for frames in shared] == [[0, 9], [1, 2], []]
+    assert "original" not in dataset[0]["data_samples"]

@@ -42,10 +42,14 @@ class Bench:
         return (320, 180) if self.small else (1920, 1080)
 
     @property
-    def boxes(self) -> np.ndarray:
-        """(people, 4) corners, side by side."""
+    def shares(self) -> np.ndarray:
+        """(people, 4) corners in shares of a frame, side by side."""
         lefts = np.arange(PEOPLE)[:, None] / PEOPLE
-        return (lefts * (1, 0, 1, 0) + (0.02, 0.4, 0.08, 0.7)) * np.tile(self.frame_size, 2)
+        return lefts * (1, 0, 1, 0) + (0.02, 0.4, 0.08, 0.7)
+
+    @property
+    def boxes(self) -> np.ndarray:
+        return self.shares * np.tile(self.frame_size, 2)
 
     def compile(self, module: torch.nn.Module) -> torch.nn.Module:
         # On a CPU, tracing is enough; making kernels would take minutes.

@@ -1,6 +1,6 @@
 """Check a GPU: all CUDA tests, then the speed of tracking and training, offline, in ten minutes.
 
-It needs a checkout and the `test` extra. torch.compile is measured last, in the time that is left.
+It needs a checkout and pytest. torch.compile is measured last, in the time that is left.
 """
 
 import argparse
@@ -18,15 +18,19 @@ from mmcrmot.terminal import short_errors
 
 ROOT = Path(__file__).resolve().parents[2]
 PASSED, FAILED, LATE = "passed", "FAILED", "out of time"
+_MARK = b"pytest.mark.cuda"
 
 
 def steps_for(device: str) -> dict[str, list[str]]:
     """Python's arguments for each step. On a CPU the CUDA tests skip themselves."""
-    steps = {"tests": ["-m", "pytest", "-q", "-m", "cuda"]}
+    # Only these files, since others import packages that a GPU's machine need not have.
+    tests = [str(p) for p in sorted(ROOT.glob("tests/**/test_*.py")) if _MARK in p.read_bytes()]
+    steps = {"tests": ["-m", "pytest", "-q", "-m", "cuda", *tests]}
     for extra in ([], ["--compile"]):
         for name in ("throughput", "training"):
             script = f"tools/benchmarks/{name}.py"
             steps[" ".join([name, *extra])] = [script, "--device", device, *extra]
+        steps.setdefault("feeding", ["tools/benchmarks/feeding.py"])
     return steps
 
 

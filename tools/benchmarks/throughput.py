@@ -6,23 +6,26 @@ run.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
-from unittest.mock import patch
 
+import numpy as np
 import torch
 from _offline import SENTENCE, Bench, compare, open_bench
+from _waiting import detr_outputs
 from crtracker import PEOPLE, random_models, track
+from feeding import write_footage
 
 from mmcrmot.config import load_config
 from mmcrmot.engine.building import build_model
-from mmcrmot.io.views import read_frames
-from mmcrmot.models.runtime.base import Network
-from mmcrmot.models.stage import Stage
-from mmcrmot.structures import Detections, Frame, Scene
+from mmcrmot.io.video import hardware
+from mmcrmot.io.video.frame_table import index_video
+from mmcrmot.io.views import FrameReader, open_view, read_frames
+from mmcrmot.models.runtime.base import Forward, Network
+from mmcrmot.structures import Frame, Scene
 
 PLAIN, OURS, COMPILED = "float32, one frame at a time", "as shipped", "detector compiled"
 
@@ -33,18 +36,14 @@ def zero_shot(bench: Bench, options: dict[str, Any], variant: str) -> Any:
     for stage in (config.model.detector, config.model.scorer.encoder):
         stage.backend = {"type": "TorchBackend", "half_precision": variant != PLAIN}
     model = build_model(config.model, None)
-    detect, load = model.detector.detect, model.detector.backend.load
+    load = model.detector.backend.load
 
-    def detect_people(frames: Sequence[Frame]) -> list[Detections]:
-        detect(frames)
-        return [Detections.build(frame.view, frame.number, bench.boxes) for frame in frames]
+    def load_finding_people(network: Network, device: torch.device) -> Forward:
+        compiled = replace(network, load=lambda: bench.compile(network.load()))
+        forward = load(compiled if variant == COMPILED else network, device)
+        return lambda batch: detr_outputs(bench.shares, np.ones(len(forward(batch)[0]), bool))
 
-    def load_compiled(network: Network, device: torch.device) -> Any:
-        return load(replace(network, load=lambda: bench.compile(network.load())), device)
-
-    model.detector.detect = detect_people
-    if variant == COMPILED:
-        model.detector.backend.load = load_compiled
+    model.detector.backend.load = load_finding_people
     return model
 
 
@@ -75,6 +74,23 @@ def frame_rates(model: Any, scene: Scene, frames: list[Frame]) -> tuple[float, f
     return len(frames) / whole, len(frames) / detecting
 
 
+def compare_decoding(bench: Bench) -> None:
+    """Every fifth frame of one 1080p video."""
+    view = open_view(write_footage(bench.boxes, 2 if bench.small else 20, bench.folder))
+    numbers, rates = range(1, len(view) + 1, 5), {}
+
+    def read(gpu: int | None) -> None:
+        with FrameReader(view, gpu) as reader:
+            reader.plan(numbers)
+            for number in numbers:
+                reader.read(number)
+
+    rates["on the CPU"] = len(numbers) / second_run(partial(read, None))[1]
+    if not bench.small and hardware.serves(0, view.source, index_video(view.source)):
+        rates["on the GPU"] = len(numbers) / second_run(partial(read, 0))[1]
+    compare("decoding, where the pictures are exact", "sampled frames", rates)
+
+
 def measure(bench: Bench) -> None:
     views, length = (2, 4) if bench.small else (4, 48)
     scene = bench.scene(views, length)
@@ -82,11 +98,11 @@ def measure(bench: Bench) -> None:
     frames = [Frame(view, n + 1, image) for n, view in product(range(length), range(views))]
     options = {
         "model.scheduler": {"_delete_": True, "type": "EveryFrame"},
-        "model.detector": {"model": bench.detr(), "focus": None},
+        "model.detector": {"model": bench.detr(), "focus": None, "finds_turns": False},
+        "model.detector.input_pixels": 192 * 108 if bench.small else 768 * 576,
+        "model.detector.canvas": None,
         "model.scorer.encoder.model": bench.siglip(),
     }
-    if bench.small:
-        options["model.detector.input_pixels"] = 160 * 96
     _, recommended = random_models(bench.crtracker_options(), image)
     builders = {
         "zero_shot": partial(zero_shot, bench, options),
@@ -95,9 +111,9 @@ def measure(bench: Bench) -> None:
     for name, build in builders.items():
         whole, detector = {}, {}
         for variant in (OURS, COMPILED) if bench.compiling else (PLAIN, OURS):
-            with patch.object(Stage, "batch_size", 1 if variant == PLAIN else Stage.batch_size):
-                model = build(variant).to(bench.device)
-                whole[variant], detector[variant] = frame_rates(model, scene, frames)
+            model = build(variant).to(bench.device)
+            model.detector.batch_size = model.parallel_views = 1 if variant == PLAIN else None
+            whole[variant], detector[variant] = frame_rates(model, scene, frames)
         compare(f"{name}, whole model", "frames", whole)
         compare(f"{name}, detector alone", "frames", detector)
 
@@ -105,3 +121,5 @@ def measure(bench: Bench) -> None:
 if __name__ == "__main__":
     with open_bench(__doc__) as opened:
         measure(opened)
+        if not opened.compiling:
+            compare_decoding(opened)
