@@ -3,6 +3,7 @@ import threading
 import time
 from functools import partial
 
+import blobs  # noqa: F401
 import numpy as np
 import pytest
 import toy
@@ -105,8 +106,8 @@ def test_views_at_once_give_what_they_give_in_turn(scene, tmp_path, monkeypatch)
     """The focus remembers each view's frames until its segment ends."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr("mmcrmot.tracking.sampling.schedulers.SEGMENT_STEPS", 4)
-    detector = dict(model=write_detr(tmp_path / "detr"), input_pixels=160 * 128, backend=None)
-    detector |= dict(min_score=0.0, confident_score=0.0, finds_turns=False)
+    detector = dict(model=write_detr(tmp_path / "detr"), backend=dict(type="BlobBackend"))
+    detector |= dict(input_pixels=320 * 240, canvas=None, finds_turns=False)
     stages = dict(detector=detector, scorer=dict(_delete_=True, type="ToyScorer"))
     in_turn = detections(scene, tmp_path / "1", parallel_views=1, **stages)
     at_once = detections(scene, tmp_path / "3", parallel_views=3, crops_per_batch=3, **stages)

@@ -9,11 +9,12 @@ from mmcrmot.io.video import container, decoder, hardware
 from mmcrmot.io.views import FrameReader, open_view, read_frames
 
 LENGTH = 60
+GROUPS = "keyint=25:scenecut=0:b-adapt=0"
 
 
 def noisy_view(path, seed=0, size=(64, 48), length=LENGTH):
     noise = np.random.default_rng(seed).integers(0, 40, (length, *size[::-1], 3), np.uint8)
-    options = {"x264-params": f"keyint=25:bframes={1 + seed % 3}:b-adapt=0:open-gop={seed % 2}"}
+    options = {"x264-params": f"{GROUPS}:bframes={1 + seed % 3}:open-gop={seed % 2}"}
     return open_view(write_video(path, numbered_frames(length, *size) + noise, options=options))
 
 
