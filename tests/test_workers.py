@@ -1,6 +1,7 @@
 import signal
 import threading
 import time
+from copy import deepcopy
 from functools import partial
 
 import blobs  # noqa: F401
@@ -82,7 +83,8 @@ def scene(tmp_path_factory):
 
 
 def detections(scene, folder, **settings):
-    model = build_model(load_config("zero_shot", {"model": settings}).model, None)
+    options = {f"model.{name}": value for name, value in deepcopy(settings).items()}
+    model = build_model(load_config("zero_shot", options).model, None)
     index = model.build_index(Index(folder), scene, {})
     seen = list(index.observations())
     return Detections.concat(each.detections for each in seen).columns(), index.evidence()

@@ -95,8 +95,12 @@ def main() -> None:
         choosers, ego_motion = {}, ego_motion_of(scene, rows["car"])
         for name, own in rows.items():
             anyone = defaultdict(lambda own=own: RowSet.of(own.tracklets()))
-            choosers[name] = RowChooser(scene, own, lambda _, e=ego_motion: e, anyone, name == "car")
-        for entry, query in zip(expressions(args.labels, video), labelled.labels.queries, strict=True):
+            choosers[name] = RowChooser(
+                scene, own, lambda _, e=ego_motion: e, anyone, name == "car"
+            )
+        for entry, query in zip(
+            expressions(args.labels, video), labelled.labels.queries, strict=True
+        ):
             if kind := kind_of(entry.get("raw_sentence") or query.text):
                 name, request = read(query.text)
                 chosen = rows[name][choosers[name].rows(request).holds(rows[name])]
