@@ -63,7 +63,30 @@ def _sampled_frames(model: Any, scene: Scene) -> int:
     return _VIEWS * round(len(scene.views[0]) * model.scheduler.rate / scene.views[0].frame_rate)
 
 
-def measure(video: str, boxes: list, detector: str, encoder: str) -> dict[str, float]:
+def _clocks() -> np.ndarray:
+    return np.array([time.perf_counter(), time.process_time(), time.thread_time()])
+
+
+def _time_association(kind: Any) -> np.ndarray:
+    """Clocks that count the associator's own work, without the crop features that it asks for."""
+    total = np.zeros(3)
+
+    def timed(function: Callable, sign: int) -> Callable:
+        def call(*arguments: Any) -> Any:
+            start, result = _clocks(), function(*arguments)
+            total[:] += sign * (_clocks() - start)
+            return result
+
+        return call
+
+    kind.associate = timed(kind.associate, 1)
+    if with_features := getattr(kind, "with_features", None):
+        kind.with_features = lambda self, features: with_features(self, timed(features, -1))
+    return total
+
+
+def measure(video: str, boxes: list, detector: str, encoder: str) -> list[list[float]]:
+    """Wall, CPU and this thread's milliseconds a sampled frame; without association, and with."""
     options = {
         "model.detector": {"model": detector, "input_pixels": 768 * 576, "focus": None},
         "model.detector.backend": {"type": "WaitingBackend", "boxes": boxes},
@@ -77,15 +100,13 @@ def measure(video: str, boxes: list, detector: str, encoder: str) -> dict[str, f
         return model.test_step({"inputs": None, "data_samples": [sample]})[0].result
 
     track(Scene(scene.views[:1]).clip(1, 30))  # loads the networks
-    clocks: dict[str, Callable[[], float]]
-    clocks = {"wall": time.perf_counter, "cpu": time.process_time, "thread": time.thread_time}
-    starts = {name: clock() for name, clock in clocks.items()}
+    associating, start = _time_association(type(model.associator)), _clocks()
     tracks = track(scene).tracks
-    spent = {name: clock() - starts[name] for name, clock in clocks.items()}
+    whole = _clocks() - start
     frames = _sampled_frames(model, scene)
     if len(np.unique(tracks.sources)) < 0.9 * frames * len(boxes):
         raise RuntimeError("not everyone was tracked, so the time would mean nothing")
-    return {name: 1000 * seconds / frames for name, seconds in spent.items()}
+    return (1000 * np.array([whole - associating, whole]) / frames).tolist()
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """How fast four 1080p views are fed to a device, against another checkout, such as a release.
 
 Each checkout tracks with its own `zero_shot` config and a GPU's batches. Its networks are replaced
-by a wait of 5 ms for each picture, and the detector reports ten people. The time is that of the
-whole `test_step`: decoding, detecting, association, and cutting and encoding the best crops.
+by a wait of 5 ms for each picture, and the detector reports ten people. The time is that of
+`test_step`: decoding, detecting, embedding, and cutting and encoding the best crops. It is given
+without association, which reads no frame and comes after detection, and with it.
 """
 
 import argparse
@@ -63,8 +64,7 @@ def write_footage(boxes: np.ndarray, seconds: int, folder: Path) -> Path:
     return path
 
 
-def run_in(checkout: Path, job: dict, folder: Path) -> dict[str, float]:
-    """Milliseconds for each sampled frame."""
+def run_in(checkout: Path, job: dict, folder: Path) -> list[list[float]]:
     paths = os.pathsep.join([str(checkout), *filter(None, [os.environ.get("PYTHONPATH")])])
     environment = {"PYTHONPATH": paths, "XDG_CACHE_HOME": str(folder), "HF_HUB_OFFLINE": "1"}
     command = [sys.executable, str(Path(__file__).with_name("_waiting.py")), json.dumps(job)]
@@ -87,14 +87,14 @@ def main() -> None:
         video = write_footage(bench.shares * np.tile(_SIZE, 2), args.seconds, folder)
         job = {"video": str(video), "boxes": bench.shares.tolist()}
         job |= {"detector": bench.detr(), "encoder": bench.siglip()}
-        print(f"{'ms a sampled frame':20}{'wall':>8}{'CPU':>8}{'CPU of the feeding thread':>28}")
-        walls = []
-        for title, checkout in (checkouts | {"this checkout": ROOT}).items():
-            spent = run_in(checkout, job, folder)
-            print(f"{title:20}{spent['wall']:8.1f}{spent['cpu']:8.1f}{spent['thread']:28.2f}")
-            walls.append(spent["wall"])
-    if args.baseline:
-        print(f"{walls[0] / walls[1]:.2f} times as fast")
+        checkouts["this checkout"] = ROOT
+        spent = np.array([run_in(checkout, job, folder) for checkout in checkouts.values()])
+    for title, rows in zip(("Without association", "With it"), spent.swapaxes(0, 1), strict=True):
+        print(f"{title + ', ms a sampled frame':40}{'wall':>8}{'CPU':>8}{'feeding thread':>16}")
+        for name, (wall, cpu, thread) in zip(checkouts, rows, strict=True):
+            print(f"  {name:38}{wall:8.1f}{cpu:8.1f}{thread:16.2f}")
+        if args.baseline:
+            print(f"  {rows[0, 0] / rows[1, 0]:.2f} times as fast")
 
 
 if __name__ == "__main__":
