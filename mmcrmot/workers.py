@@ -113,6 +113,11 @@ def is_built_in(stage: object) -> bool:
     return type(stage).__module__.partition(".")[0] == "mmcrmot"
 
 
+def for_worker(stage: Any) -> Any:
+    """What a worker calls in place of a detector, embedder or scorer."""
+    return (stage.for_worker() if is_built_in(stage) else None) or DeviceThreadProxy(stage)
+
+
 class DeviceThreadProxy:
     """Stands for an object in a worker: its methods run on the device's thread."""
 

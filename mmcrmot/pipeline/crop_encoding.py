@@ -10,7 +10,7 @@ from mmcrmot.index.tables import Columns
 from mmcrmot.io.video.frames import FrameReader, read_straight
 from mmcrmot.structures import Detections
 from mmcrmot.structures.tracks import group_rows
-from mmcrmot.workers import check_stopped, on_device_thread
+from mmcrmot.workers import check_stopped
 
 if TYPE_CHECKING:
     from mmcrmot.models.scorers.base import Scorer
@@ -47,7 +47,7 @@ def encode_crops(scorer: Scorer, crops: Iterable[Crop]) -> Iterator[Columns]:
     while batch := list(islice(stream, size)):
         images, found, ids = zip(*batch, strict=True)
         detections = Detections.concat(found)
-        evidence = on_device_thread(scorer.encode, images, detections)
+        evidence = scorer.encode(images, detections)
         evidence |= {"uids": detections.uids, "views": detections.views, "ids": np.array(ids)}
         _, distinct = np.unique(detections.uids, return_index=True)
         yield {name: column[distinct] for name, column in evidence.items()}

@@ -27,6 +27,7 @@ from mmcrmot.tracking.single_view.camera_motion import CameraMotionEstimator
 from mmcrmot.workers import (
     DeviceThreadProxy,
     check_stopped,
+    for_worker,
     is_built_in,
     on_device_thread,
     prefetched,
@@ -36,7 +37,6 @@ from mmcrmot.workers import (
 if TYPE_CHECKING:
     from mmcrmot.models.detectors.base import Detector
     from mmcrmot.models.embedders.base import Embedder
-    from mmcrmot.models.stage import Stage
 
 
 def detect_views(
@@ -54,7 +54,7 @@ def detect_views(
         workers: views at once.
         gpu: the number of a CUDA device that may decode.
     """
-    detectors = [_for_worker(detector) for _ in scene.views]
+    detectors = [for_worker(detector) for _ in scene.views]
     # Either may remember a view's earlier frames, so views cannot take turns at a shared one.
     if isinstance(detectors[0], DeviceThreadProxy) or not is_built_in(scheduler):
         workers = 1
@@ -66,16 +66,12 @@ def detect_views(
 
         def complete(view: int, store: SegmentStore) -> bool:
             own: Any = copy(scheduler) if is_built_in(scheduler) else DeviceThreadProxy(scheduler)
-            stages = detectors[view], embedder and _for_worker(embedder)
+            stages = detectors[view], embedder and for_worker(embedder)
             with closing(_Camera(scene, view, *stages, gpu, lambda n: bar()(n))) as camera:
                 return _complete_view(store, own, camera)
 
         jobs = [partial(complete, view, index.segments(view)) for view in range(len(scene.views))]
         return any(run_in_workers(jobs, workers))
-
-
-def _for_worker(stage: Stage) -> Any:
-    return (stage.for_worker() if is_built_in(stage) else None) or DeviceThreadProxy(stage)
 
 
 def _complete_view(store: SegmentStore, scheduler: Scheduler, camera: _Camera) -> bool:

@@ -23,7 +23,7 @@ from mmcrmot.structures.table import joined_columns
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.base import CropPicker
 from mmcrmot.tracking.sampling.pickers import BestCrops
-from mmcrmot.workers import DeviceThreadProxy, is_built_in, on_device_thread, run_in_workers
+from mmcrmot.workers import for_worker, on_device_thread, run_in_workers
 
 if TYPE_CHECKING:
     from mmcrmot.models.scorers.base import Scorer
@@ -93,15 +93,16 @@ class CropFeatures:
         return value_digest(stages, crops)
 
     def _encode(self, file: FeatureFile, rows: Tracks, advance: Callable[[int], object]) -> None:
+        scorer = for_worker(self.scorer)
         jpegs: dict[int, bytes] = {}
 
         def crops() -> Iterator[Crop]:
-            for crop in _crops(self.index, self.scene, self.scorer, file[0], rows):
+            for crop in _crops(self.index, self.scene, scorer, file[0], rows):
                 jpegs[int(crop.detection.uids[0])] = as_jpeg(crop.image)
                 yield crop
                 on_device_thread(advance, 1)
 
-        evidence = joined_columns(encode_crops(self.scorer, crops()))
+        evidence = joined_columns(encode_crops(scorer, crops()))
         pictures = np.array([jpegs[uid] for uid in evidence["uids"].tolist()], object)
         columns = {n: c for n, c in evidence.items() if n not in ("ids", "views")}
         self.index.save_features(file[1], columns | {THUMBNAILS: pictures})
@@ -128,13 +129,12 @@ def encode_rows(index: Index, scene: Scene, scorer: Scorer, rows: Tracks) -> Ite
 
 def _crops(index: Index, scene: Scene, scorer: Scorer, view: int, rows: Tracks) -> Iterator[Crop]:
     frames, left = frames_of(rows.sources), len(rows)
-    cut = (scorer if is_built_in(scorer) else DeviceThreadProxy(scorer)).crop
     with FrameReader(scene.views[view]) as reader:
         for segment in index.segments(view).segments(int(frames[0])):
             found = segment.at(view).detections
             found = found[np.isin(found.uids, rows.sources)]
             ids = rows.ids[rows.sources.searchsorted(found.uids)]
-            for row, image in cut_crops(reader, found.frames, found.boxes, cut):
+            for row, image in cut_crops(reader, found.frames, found.boxes, scorer.crop):
                 yield Crop(image, found[[row]], ids[row])
             left -= len(found)
             if not left:

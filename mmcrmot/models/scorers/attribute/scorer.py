@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -34,6 +35,7 @@ from mmcrmot.ops.lighting import exposure_gain, neutral_gains, scaled
 from mmcrmot.registry import MODELS
 from mmcrmot.structures import Detections, Understanding
 from mmcrmot.structures.table import joined_columns
+from mmcrmot.workers import DeviceThreadProxy
 
 _POINTS = 100
 _GRAY_SPREAD = 3  # levels between the channels of a pixel that has no colour
@@ -103,6 +105,12 @@ class AttributeScorer(Scorer):
         if texts:
             # Free once cached. A first run converts its largest network here, before others load.
             self.encoder.encode_fixed_texts(_reference_prompts())
+
+    def for_worker(self) -> AttributeScorer:
+        """Crops are cut, and their colours counted, in the worker."""
+        scorer = copy(self)
+        vars(scorer)["encoder"] = DeviceThreadProxy(self.encoder)
+        return scorer
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
         crop = super().crop(image, box)
