@@ -74,7 +74,7 @@ def run_in(checkout: Path, job: dict, folder: Path) -> list[list[float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("baseline", type=Path, nargs="?", help="a checkout to compare with")
-    parser.add_argument("--seconds", type=int, default=16, help="of each view (default: 16)")
+    parser.add_argument("--seconds", type=int, default=12, help="of each view (default: 12)")
     args = parser.parse_args()
     if args.baseline and not (args.baseline / "mmcrmot/__init__.py").is_file():
         parser.error(f"{args.baseline} is not a checkout of mmcrmot")
