@@ -10,6 +10,7 @@ import fake_cuda
 import numpy as np
 import tiny_crtracker
 import tiny_rmot
+from safetensors.numpy import load_file, save_file
 from tiny_hub import write_detr, write_siglip
 
 from mmcrmot.config import load_config
@@ -20,12 +21,17 @@ folder = Path(sys.argv[1])
 root = tiny_crtracker.write_scene(folder / "scene", frames=6)
 scene, texts = open_scene([root / "view1", root / "view2"], 5), ["a person in red", "a blue coat"]
 everyone = {"min_score": 0.0, "confident_score": 0.0}
+weights = load_file(path := Path(detr := write_detr(folder / "detr"), "model.safetensors"))
+weights["class_labels_classifier.bias"] = np.float32([0, 20, 0])  # every box is surely a person
+save_file(weights, path)
 zero_shot = {
-    "model.detector": everyone | {"model": write_detr(folder / "detr"), "input_pixels": 96 * 64},
+    "model.detector": {"model": detr, "input_pixels": 96 * 64, "canvas": None},
     "model.scorer.encoder.model": write_siglip(folder / "siglip", width=16),
 }
 crtracker = tiny_crtracker.tiny_config(
-    folder, root, options={"model.detector": everyone | {"max_detections": 3}}
+    folder,
+    root,
+    options={"model.detector": everyone | {"max_detections": 3, "head": {"initial_edge": 3}}},
 )
 two_stage = [
     build_model(load_config("zero_shot", zero_shot).model, None),
@@ -37,7 +43,7 @@ on_the_cpu = tiny_rmot.predict(temprmot, one_view, texts).tracks
 
 fake_cuda.install()
 for model in two_stage:
-    assert len(tiny_rmot.predict(model.to("cuda"), scene, texts).tracks)
+    assert len(tiny_rmot.predict(model.to("cuda"), scene, texts).tracks), type(model)
 
 temprmot.to("cuda")
 waits = []
