@@ -128,7 +128,7 @@ class TransformersDetector(Detector):
 
     def for_worker(self) -> TransformersDetector | None:
         """A copy that has its own memory of earlier frames, and shares the network."""
-        if self.focus and not is_built_in(self.focus):
+        if not all(map(is_built_in, filter(None, (self.focus, self.crowd)))):
             return None
         network = DeviceThreadProxy(self._network)
         return deepcopy(self, {id(self._network): network, id(self.backend): self.backend})
