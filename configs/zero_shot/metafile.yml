@@ -9,6 +9,9 @@ Models:
   - Name: zero_shot_rtmdet-tiny
     In Collection: Zero-shot
     Config: configs/zero_shot/zero_shot_rtmdet-tiny.py
+  - Name: zero_shot_rtdetr-v2
+    In Collection: Zero-shot
+    Config: configs/zero_shot/zero_shot_rtdetr-v2.py
   - Name: zero_shot_fast
     In Collection: Zero-shot
     Config: configs/zero_shot/zero_shot_fast.py
