@@ -56,7 +56,11 @@ def run_in_workers[Result](
     """
     workers = workers or min(core_limit() or os.process_cpu_count() or 1, _MAX_WORKERS)
     requests: SimpleQueue[Callable[[], None]] = SimpleQueue()
-    tasks, futures, unfinished = [_Task(requests) for _ in jobs], [], set(range(len(jobs)))
+    tasks, unfinished = [_Task(requests) for _ in jobs], set(range(len(jobs)))
+    futures: list[Future[Result]] = []
+
+    def report(number: int, _future: Future) -> None:
+        requests.put(partial(finish, number))
 
     def finish(number: int) -> None:
         unfinished.remove(number)
@@ -68,8 +72,7 @@ def run_in_workers[Result](
         try:
             for number, (task, job) in enumerate(zip(tasks, jobs, strict=True)):
                 futures.append(pool.submit(copy_context().run, task.run, job))
-                notice = partial(finish, number)
-                futures[-1].add_done_callback(lambda _, notice=notice: requests.put(notice))  # type: ignore[misc]
+                futures[-1].add_done_callback(partial(report, number))
             while unfinished:
                 requests.get()()
         finally:
@@ -102,9 +105,13 @@ def prefetched[Item](items: Iterable[Item]) -> Generator[Item]:
     """
     with ThreadPoolExecutor(1) as pool:
         rest, context = iter(items), copy_context()
-        upcoming = pool.submit(context.run, list, islice(rest, 1))
+
+        def following() -> list[Item]:
+            return context.run(lambda: list(islice(rest, 1)))
+
+        upcoming = pool.submit(following)
         while made := upcoming.result():
-            upcoming = pool.submit(context.run, list, islice(rest, 1))
+            upcoming = pool.submit(following)
             yield made.pop()
 
 

@@ -25,10 +25,14 @@ def neutral_gains(image: np.ndarray) -> np.ndarray:
     tints only the surfaces, so a cast counts only as far as the edges confirm it.
     """
     small = shrunk(image, (160, 120)).astype(np.float32)
-    sound = cv2.erode((small.max(-1) < _CLIPPED).astype(np.uint8), np.ones((3, 3))) > 0
-    contrasts = np.hypot(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
-    by_surfaces = _tint(np.square(np.square(small[sound])).sum(0, float) ** 0.25)
-    by_edges = _EDGE_TRUST * _tint(contrasts[sound].sum(0, float))
+    sound = cv2.erode(cv2.inRange(small, (0, 0, 0), (_CLIPPED - 1,) * 3), np.ones((3, 3)))
+    contrasts = cv2.magnitude(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
+
+    def totals(values: np.ndarray) -> np.ndarray:
+        return cv2.countNonZero(sound) * np.array(cv2.mean(values, sound)[:3])
+
+    by_surfaces = _tint(totals(np.square(np.square(small))) ** 0.25)
+    by_edges = _EDGE_TRUST * _tint(totals(contrasts))
     cast = np.clip(by_surfaces, np.minimum(by_edges, 0), np.maximum(by_edges, 0))
     return exposure_gain(image) * np.exp(-cast)
 

@@ -52,4 +52,4 @@ def _first_frames(path: Path, number: int, hardware: HWAccel | None) -> list[av.
 def _are_same(one: av.VideoFrame, other: av.VideoFrame) -> bool:
     tags = [(frame.pts, frame.color_trc, frame.color_primaries) for frame in (one, other)]
     pictures = [frame.to_ndarray(format="rgb24") for frame in (one, other)]
-    return tags[0] == tags[1] and np.array_equal(*pictures)
+    return tags[0] == tags[1] and np.array_equal(pictures[0], pictures[1])
