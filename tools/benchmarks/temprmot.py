@@ -72,7 +72,7 @@ def with_mmcv_attention(model: Any) -> Any:
     plain = copy.deepcopy(model)
     for layer in plain.modules():
         if isinstance(layer, DeformableAttention):
-            vars(layer)["forward"] = layer.forward_by_mmcv
+            layer.forward = layer.forward_by_mmcv  # type: ignore[method-assign]
     return plain
 
 

@@ -38,7 +38,7 @@ def is_monochrome(frame: np.ndarray, crop: np.ndarray) -> bool:
 def _samples(image: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, ...]:
     """For N cells: (N,) luma from 0 to 1, (N, 2) chroma in levels, and (N, 1) if unclipped."""
     fine = shrunk(image, (4 * size[0], 4 * size[1]))
-    cells = fine.reshape(size[1], 4, size[0], 4, 3)
-    pixels = cv2.cvtColor(cells.mean((1, 3), np.float32) / 255, cv2.COLOR_RGB2YCrCb).reshape(-1, 3)
-    sound = cells.max((1, 3, 4)).reshape(-1, 1) < _CLIPPED
+    cells = shrunk(fine.astype(np.float32), size) / 255
+    pixels = cv2.cvtColor(cells, cv2.COLOR_RGB2YCrCb).reshape(-1, 3)
+    sound = shrunk(cv2.inRange(fine, (0, 0, 0), (_CLIPPED - 1,) * 3), size).reshape(-1, 1) == 255
     return pixels[:, 0], 255 * (pixels[:, 1:] - 0.5), sound

@@ -125,7 +125,9 @@ class AttributeScorer(Scorer):
             **{name: vectors.astype(np.float16) for name, vectors in features.items()},
             "colours": np.array([colour_shares(crop) for crop in crops], np.float16),
             "gradients": np.array([colour_gradients(crop) for crop in crops], np.float16),
-            "gray": np.array([np.ptp(crop, axis=-1).max() <= _GRAY_SPREAD for crop in crops]),
+            "gray": np.array(
+                [np.ptp(cv2.split(crop), axis=0).max() <= _GRAY_SPREAD for crop in crops]
+            ),
         }
 
     def understand(self, text: str) -> Understanding:
