@@ -46,9 +46,10 @@ def pictures(boxes: np.ndarray) -> Iterator[np.ndarray]:
         yield cv2.add(image, noises[frame % len(noises)])
 
 
-def write_footage(boxes: np.ndarray, seconds: int, folder: Path) -> Path:
+def write_footage(shares: np.ndarray, seconds: int, folder: Path) -> Path:
     """One group of pictures, repeated, since encoding takes longer than all that is measured."""
-    group = write_video(pictures(boxes), Fraction(_RATE), folder / "group.mp4", crf=20)
+    images = pictures(shares * np.tile(_SIZE, 2))
+    group = write_video(images, Fraction(_RATE), folder / "group.mp4", crf=20)
     with av.open(path := folder / "view.mp4", "w") as output:
         for start in range(0, seconds, _SECONDS_PER_KEYFRAME):
             with av.open(group) as source:
@@ -84,7 +85,7 @@ def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         bench = Bench(torch.device("cpu"), folder, compiling=False)
-        video = write_footage(bench.shares * np.tile(_SIZE, 2), args.seconds, folder)
+        video = write_footage(bench.shares, args.seconds, folder)
         job = {"video": str(video), "boxes": bench.shares.tolist()}
         job |= {"detector": bench.detr(), "encoder": bench.siglip()}
         checkouts["this checkout"] = ROOT

@@ -76,7 +76,7 @@ def frame_rates(model: Any, scene: Scene, frames: list[Frame]) -> tuple[float, f
 
 def compare_decoding(bench: Bench) -> None:
     """Every fifth frame of one 1080p video."""
-    view = open_view(write_footage(bench.boxes, 2 if bench.small else 20, bench.folder))
+    view = open_view(write_footage(bench.shares, 2 if bench.small else 20, bench.folder))
     numbers, rates = range(1, len(view) + 1, 5), {}
 
     def read(gpu: int | None) -> None:
