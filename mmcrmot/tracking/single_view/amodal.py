@@ -19,18 +19,21 @@ _BESIDE = 0.2  # of a box, hidden, from which a narrow one has lost a side
 
 
 def completed(view: View, frames: np.ndarray, boxes: np.ndarray, clear: np.ndarray) -> np.ndarray:
-    """One view's (N, 4) boxes, whole. `clear` masks those that surely are so already."""
+    """One view's (N, 4) boxes, whole. `clear` masks the sure ones that overlap few others."""
+    widths, heights = box_sizes(boxes).T
+    # A box that ends where a nearer one begins overlaps nothing, but may be only a part.
+    underfoot = _below(boxes, boxes[:, 3] + (1 - _SHORT) * heights)
+    clear = clear & (_hidden(frames, boxes, underfoot) < _HIDDEN)
     if clear.sum() < _MIN_CLEAR_BOXES:
         return boxes
     _, slope, level = GroundPlane.fit(boxes[clear], view.width, view.height).slopes
     offset = level * max(view.width, view.height) - slope * view.height / 2
-    widths, heights = box_sizes(boxes).T
     errors = (slope * boxes[clear, 3] + offset) / heights[clear] - 1
     # From a camera at head height, all heads are in one row, near or far.
     if 1.48 * np.median(np.abs(errors)) >= _MAX_ERROR * abs(1 - slope):
         return boxes
     expected = (slope * boxes[:, 1] + offset) / (1 - slope)
-    below = np.column_stack([boxes[:, 0], boxes[:, 3], boxes[:, 2], boxes[:, 1] + expected])
+    below = _below(boxes, boxes[:, 1] + expected)
     partial = (heights < _SHORT * expected) & (_hidden(frames, boxes, below) >= _HIDDEN)
     whole = boxes.copy()
     whole[partial, 3] = np.maximum(np.minimum(below[:, 3], view.height), boxes[:, 3])[partial]
@@ -38,6 +41,10 @@ def completed(view: View, frames: np.ndarray, boxes: np.ndarray, clear: np.ndarr
     lacking = np.maximum(shape * box_sizes(whole)[:, 1] - widths, 0)
     lacking *= partial | (_hidden(frames, boxes, boxes) > _BESIDE)
     return whole + lacking[:, None] * (-0.5, 0, 0.5, 0)
+
+
+def _below(boxes: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
+    return np.column_stack([boxes[:, 0], boxes[:, 3], boxes[:, 2], bottoms])
 
 
 def _hidden(frames: np.ndarray, boxes: np.ndarray, regions: np.ndarray) -> np.ndarray:
