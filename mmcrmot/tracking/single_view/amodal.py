@@ -12,7 +12,7 @@ from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.cross_view.geometry.ground_plane import GroundPlane
 
 _MIN_CLEAR_BOXES = 30
-_MAX_ERROR = 0.2  # of a height that is told from the head's row, as a share of it
+_MAX_ERROR = 0.3  # of a height that is told from the head's row, as a share of it
 _SHORT = 0.85  # of the expected height; a taller box is a whole person
 _HIDDEN = 0.4  # of the part to be added
 _BESIDE = 0.2  # of a box, hidden, from which a narrow one has lost a side
