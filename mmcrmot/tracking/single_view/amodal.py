@@ -10,6 +10,7 @@ from mmcrmot.structures import View
 from mmcrmot.structures.boxes import box_areas, box_sizes, intersection_areas
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.cross_view.geometry.ground_plane import GroundPlane
+from mmcrmot.tracking.world import NOISE
 
 _MIN_CLEAR_BOXES = 30
 _MAX_ERROR = 0.3  # of a height that is told from the head's row, as a share of it
@@ -29,8 +30,10 @@ def completed(view: View, frames: np.ndarray, boxes: np.ndarray, clear: np.ndarr
     _, slope, level = GroundPlane.fit(boxes[clear], view.width, view.height).slopes
     offset = level * max(view.width, view.height) - slope * view.height / 2
     errors = (slope * boxes[clear, 3] + offset) / heights[clear] - 1
+    # A few people show less spread than there is.
+    spread = max(1.48 * np.median(np.abs(errors)), NOISE.stature)
     # From a camera at head height, all heads are in one row, near or far.
-    if 1.48 * np.median(np.abs(errors)) >= _MAX_ERROR * abs(1 - slope):
+    if spread >= _MAX_ERROR * abs(1 - slope):
         return boxes
     expected = (slope * boxes[:, 1] + offset) / (1 - slope)
     below = _below(boxes, boxes[:, 1] + expected)
