@@ -16,7 +16,6 @@ _MIN_CLEAR_BOXES = 30
 _MAX_ERROR = 0.3  # of a height that is told from the head's row, as a share of it
 _SHORT = 0.85  # of the expected height; a taller box is a whole person
 _HIDDEN = 0.4  # of the part to be added
-_BESIDE = 0.2  # of a box, hidden, from which a narrow one has lost a side
 
 
 def completed(view: View, frames: np.ndarray, boxes: np.ndarray, clear: np.ndarray) -> np.ndarray:
@@ -41,8 +40,7 @@ def completed(view: View, frames: np.ndarray, boxes: np.ndarray, clear: np.ndarr
     whole = boxes.copy()
     whole[partial, 3] = np.maximum(np.minimum(below[:, 3], view.height), boxes[:, 3])[partial]
     shape = np.median(widths[clear] / heights[clear])
-    lacking = np.maximum(shape * box_sizes(whole)[:, 1] - widths, 0)
-    lacking *= partial | (_hidden(frames, boxes, boxes) > _BESIDE)
+    lacking = np.maximum(shape * box_sizes(whole)[:, 1] - widths, 0) * partial
     return whole + lacking[:, None] * (-0.5, 0, 0.5, 0)
 
 
