@@ -15,6 +15,7 @@ from PIL import Image
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.io.atomic import write_text
 from mmcrmot.io.formats.mot import write_tracks
+from mmcrmot.io.labels import query_entry
 from mmcrmot.io.sentences import folder_name
 from mmcrmot.io.video.frame_table import index_video
 from mmcrmot.io.views import read_frames
@@ -53,17 +54,11 @@ class Export:
 
 def write_own_scene(root: Path, export: Export) -> Export:
     """Each writer returns the part that its layout could hold."""
-    export = export.keeping(
-        export.is_whole, "they hold for part of a track, which only the benchmarks' layouts can say"
-    )
     folder = root / export.name
     for number, view in enumerate(export.scene.views, 1):
         write_tracks(folder / f"gt/view{number}.txt", export.tracks.in_view(number - 1))
         _copy_view(view, folder / f"view{number}")
-    entries = [
-        json.dumps({"text": query.text, "ids": _ids(query.tracks), "ignore": _ids(query.ignored)})
-        for query in export.queries
-    ]
+    entries = [json.dumps(query_entry(query, export.tracks)) for query in export.queries]
     write_text(folder / "queries.json", "[\n" + ",\n".join(entries) + "\n]\n")
     return export
 

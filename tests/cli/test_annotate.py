@@ -143,7 +143,7 @@ def test_bad_requests_change_nothing(attributes, described, videos, tmp_path):
 @pytest.mark.parametrize(
     ("options", "dataset", "left_out"),
     [
-        (["own"], dict(type="OwnScenes"), r"on the left(\.|.* red coat)"),
+        (["own"], dict(type="OwnScenes"), None),
         (["crtrack"], dict(type="CRTrack", domain="in", split="train"), "/"),
         (["crtrack", "--split", "test"], dict(type="CRTrack", domain="in", split="test"), "/"),
         (["refer-kitti"], dict(type="ReferKITTI"), None),

@@ -1,11 +1,16 @@
 import json
 import random
+import tarfile
 
+import numpy as np
 import pytest
+from PIL import Image
 from scoring import walker, write_views
 
+from mmcrmot.datasets.refer_kitti import ReferKITTI
 from mmcrmot.errors import InputError
-from mmcrmot.io.labels import has_labels, read_labels
+from mmcrmot.io.labels import has_labels, query_entry, read_labels
+from mmcrmot.language.sentences import sentence_key
 from mmcrmot.structures import Tracks
 
 QUERIES = [{"text": "A man.", "ids": [2]}, {"text": "A clown.", "ids": []}]
@@ -29,6 +34,55 @@ def test_labels_hold_everyone_the_sentences_and_ignore_boxes(scene_dir):
         ("A clown.", []),
     ]
     assert labels.ignored.views.tolist() == [1, 1]
+
+
+def test_a_sentence_may_hold_for_ranges_of_frames(tmp_path):
+    everyone = Tracks.concat(walker(n, range(1, 9), view=view) for n in (1, 2) for view in (0, 1))
+    write_views(tmp_path / "gt", everyone, 2)
+
+    def read(*entries):
+        (tmp_path / "queries.json").write_text(json.dumps(entries))
+        return read_labels(tmp_path).queries[0]
+
+    query = read({"text": "Running.", "frames": {"1": [[2, 3], [8, 99, 2]]}, "ignore": [1]})
+    assert (query.tracks.frames.tolist(), len(query.ignored)) == ([2, 3, 2, 3, 8], 11)
+    again = read(query_entry(query, everyone))
+    assert [rows.digest() for rows in (again.tracks, again.ignored)] == [
+        rows.digest() for rows in (query.tracks, query.ignored)
+    ]
+    for frames, problem in [
+        ([1], "must give each id its ranges"),
+        ({"one": []}, "is not a number"),
+        ({"1": [2, 3]}, "has the range 2"),
+        ({"1": [[3, 2]]}, "the lower frame first"),
+        ({"1": [[1, 2, 3]]}, "in view 3"),
+        ({"5": [[1, 2]]}, "id 5 has no box"),
+    ]:
+        with pytest.raises(InputError, match=f"entry 1: .*{problem}"):
+            read({"text": "Running.", "frames": frames})
+
+
+@pytest.mark.parametrize("video", ["0002", "0017"])
+def test_a_driving_clip_has_the_labels_that_the_benchmarks_files_give(test_data, tmp_path, video):
+    folder = test_data / f"more_footage/kitti_{video}"
+    ours, width = read_labels(folder), 1242 if video == "0002" else 1224
+    with tarfile.open(folder / "expressions.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    (images := tmp_path / f"KITTI/training/image_02/{video}").mkdir(parents=True)
+    Image.new("L", (width, 375 if video == "0002" else 370)).save(tmp_path / "blank.png")
+    for number in range(233):
+        (images / f"{number:06d}.png").hardlink_to(tmp_path / "blank.png")
+    frames = (1, ours.tracks.frames.max())
+    theirs = ReferKITTI(str(tmp_path), frames=frames).labelled_scenes()[0].labels
+    np.testing.assert_allclose(theirs.tracks.boxes, ours.tracks.sorted().boxes, atol=1)
+    meant = [
+        {
+            sentence_key(q.text): {*zip(q.tracks.frames, q.tracks.ids, strict=True)}
+            for q in labels.queries
+        }
+        for labels in (ours, theirs)
+    ]
+    assert meant[0] == meant[1]
 
 
 def test_any_spacing_in_a_sentence_becomes_one_space(scene_dir):
