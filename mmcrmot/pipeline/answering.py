@@ -13,7 +13,8 @@ from mmcrmot.index.store import Index
 from mmcrmot.index.tables import Columns
 from mmcrmot.language.classes import is_vehicle
 from mmcrmot.ops.grouping import mean_per_id
-from mmcrmot.pipeline.conditions import answer_requests, stored_ego_motion
+from mmcrmot.pipeline.conditions import answer_requests
+from mmcrmot.pipeline.ego_motion import stored_ego_motion
 from mmcrmot.pipeline.features import encode_rows, picked_rows
 from mmcrmot.structures import Answer, Cutoff, Scene, SceneResult, Tracks
 from mmcrmot.structures.identity_map import IdentityMap

@@ -1,36 +1,17 @@
 """Answers that hold for a while: the scorer's identities, cut to the rows that meet conditions."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
-from itertools import count, takewhile
-
-import numpy as np
 
 from mmcrmot.errors import InputError
-from mmcrmot.index.store import Index
 from mmcrmot.index.stored_tracks import StoredTracks
 from mmcrmot.io.digests import value_digest
 from mmcrmot.language.conditions import Request
 from mmcrmot.structures import Answer, Scene, Tracklets, Tracks
 from mmcrmot.structures.cutoff import NEAR_MISSES
 from mmcrmot.structures.row_set import RowSet
-from mmcrmot.structures.straightening import straight_scene
 from mmcrmot.tracking.predicates.choosing import RowChooser
 from mmcrmot.tracking.predicates.ego_motion import EgoMotion
 from mmcrmot.tracking.predicates.place import views_named
-
-
-def stored_ego_motion(index: Index, scene: Scene) -> Callable[[int], EgoMotion]:
-    """Gives a view's, which is read when it is first asked for."""
-    return cache(partial(_read_ego_motion, index, straight_scene(scene)))
-
-
-def _read_ego_motion(index: Index, scene: Scene, view: int) -> EgoMotion:
-    segments = takewhile(lambda found: found is not None, map(index.segments(view).read, count()))
-    parts = [(segment.frames, segment.camera) for segment in segments if segment]
-    if not parts:
-        return EgoMotion.fixed()
-    return EgoMotion.of_steps(scene.views[view], *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def answer_requests(

@@ -6,7 +6,6 @@ no pictures, the camera's motion is taken from the boxes: most cars at the roads
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 

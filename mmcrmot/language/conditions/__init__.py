@@ -2,10 +2,12 @@
 
 | Step | File |
 |---|---|
-| find their wordings, unless those are part of a thing's name | `cues.py`, `english.py` |
-| examples for the words that no wording has | `examples.py` |
+| find their wordings | `cues.py`, `quantities.py`, `english.py`, `words.py` |
+| ask a text encoder about words that no wording has | `guessing.py`, `examples.py` |
+| drop those that are said of a garment or a landmark | `attachment.py` |
 | join them with "and", "or" and "not" | `clauses.py` |
-| give each description its clauses, and keep its other words for the scorer | `reader.py` |
+| give each description its clauses | `reader.py`, `structure.py` |
+| keep its other words for the scorer | `remainder.py` |
 | say which of a detector's classes it is about | `subjects.py` |
 """
 

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from mmcrmot.language.conditions import english
-from mmcrmot.language.conditions.cues import Cue
-from mmcrmot.language.conditions.structure import Clause, Condition
+from mmcrmot.language.conditions.structure import Clause, Condition, Cue, Request, Term
 from mmcrmot.language.conditions.words import Words, pattern
 
 _DENIAL = pattern(f"(?:{english.DENIALS}) $")
@@ -22,13 +21,20 @@ class Stated:
     clause: Clause
 
 
-def join_cues(words: Words, cues: list[Cue]) -> list[Stated]:
+def join_cues(words: Words, cues: list[Cue], anyone: str) -> list[Stated]:
+    """`anyone` is a description that everyone fits."""
     stated: list[Stated] = []
     for cue in cues:
         last = stated[-1] if stated else None
         gap = re.findall(r"\w+|,", words.plain[last.end : cue.start]) if last else []
         links = {word for word in gap if word not in ("is", "are", "the", "either", "who", "that")}
-        if last and (options := _continued(last.clause, cue, links)):
+        if last and "then" in links and links <= {"then", "and", ","}:
+            # "Runs and then stops" is "stops after running".
+            earlier = Request((Term(anyone, (last.clause,)),))
+            (*_, option) = _continued(last.clause, cue, {"or"}) or (cue.conditions,)
+            later = Clause(((*option, Condition("after", "own", earlier)),))
+            stated[-1] = Stated(last.start, cue.end, later)
+        elif last and (options := _continued(last.clause, cue, links)):
             stated[-1] = Stated(last.start, cue.end, replace(last.clause, options=options))
         elif cue.conditions:
             denial = _DENIAL.search(words.plain, last.end if last else 0, cue.start)
@@ -45,6 +51,10 @@ def _continued(
     names = {condition.name for condition in last}
     listed = bool(links) and links <= {"or", "nor", "and", ","}
     if cue.direction:
+        heading = Condition(f"heading {cue.direction}")
+        opposes = any(names & {*kind} and heading.name in kind for kind in english.KINDS)
+        if links == {"and"} and not opposes:  # "away and to the left"
+            return (*others, (*last, heading))
         gait = [c for c in last if not c.name.startswith(("heading ", "turning"))]
         turns = any(name.startswith("turning") for name in names)
         verb = "turning" if turns and cue.direction in ("left", "right") else "heading"

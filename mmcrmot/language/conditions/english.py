@@ -15,7 +15,7 @@ _THAN_US = f"(?: {THAN_US})"
 _OUR_SPEED = f"(?:the speed of {_US}|{_US}(?: in speed| speed)?)"
 _PICTURE = "(?:picture|image|frame|screen|scene|view|video|road|street|sidewalk|pavement|room)"
 _OF_PICTURE = f"(?: of (?:the {_PICTURE}|{_US}))?"
-_SIDE = "(?: hand)?(?: side| half| part| lane| edge| area)?"
+_SIDE = "(?: hand side| side| half| part| lane| edge| area)?"
 _IN = "(?:in|on|at)"
 _OPPOSITE = "(?:opposite|opposing|reverse|contrary|other)"
 
@@ -31,15 +31,20 @@ def _on_side(side: str) -> str:
 #: By the name of the predicate that checks them. " + " joins predicates that hold together.
 WORDINGS = {
     "moving": "mov(?:e|es|ed|ing)|(?:in|into) (?:motion|movement)|on the (?:move|go)|under ?way"
-    "|driv(?:e|es|ing)|(?:being )?driven|travel(?:s|l?ing)?|go(?:es|ing)?|went|head(?:ing|ed)"
-    "|proceed(?:s|ing)?|com(?:e|es|ing)|chang(?:e|es|ing) (?:position|place)s?",
+    "|driv(?:e|es|ing)|(?:being )?driven|travel(?:s|l?ing)?"
+    "|go(?:es|ing)?(?! on$| to (?!the |our |my |left|right))|went|head(?:ing|ed)"
+    "|proceed(?:s|ing)?|com(?:e|es|ing)|chang(?:e|es|ing) (?:position|place)s?"
+    "|cross(?:es|ing)(?= the road| the street| from| to)",
     "standing": "(?:stand(?:s|ing)?|stood|stay(?:s|ing)?|remain(?:s|ing)?|keep(?:s|ing)?) still"
-    "|stand(?:s|ing)?|stood|stationary|motionless|wait(?:s|ing)?|stopped|at rest|parked|parks"
-    "|(?:standing )?(?:in an? (?:standing|upright) (?:position|posture)|on (?:his|her|their) feet)"
+    "|stand(?:s|ing)?|stood|stationary|motionless|wait(?:s|ing)?|at rest|parked|parks"
+    "|(?:has |have )?stopped|^(?:the |a )?still"
+    "|(?:standing )?in an? (?:standing|upright) (?:position|posture)"
+    "|(?:standing |(?<=is )|(?<=are ))on (?:his|her|their) feet"
     "|(?:in )?parking(?! lot| garage| area)|(?<=are )still$|(?<=is )still$",
     "walking": "walk(?:s|ed|ing)?|stroll(?:s|ing)?|on foot",
     "running": "run(?:s|ning)?|ran|jog(?:s|ging)?|sprint(?:s|ing)?",
-    "stopping": "stop(?:s|ping)?|brak(?:e|es|ing)|(?:slow(?:s|ing)?|slowed) down|slowing"
+    "stopping": "stop(?:s|ping)?(?: walking| running| moving| driving)?"
+    "|brak(?:e|es|ing)|(?:slow(?:s|ing)?|slowed) down|slowing"
     "|(?:com(?:e|es|ing)|came) to a (?:stop|halt|standstill)|reducing (?:their |its )?speed"
     "|(?:applying|hitting|using) (?:the |their |its )?brakes|decelerat(?:e|es|ing)",
     "speeding up": "speed(?:s|ing)? up|accelerat(?:e|es|ing)|(?:set(?:s|ting)?|mov(?:es|ing)) off"
@@ -69,8 +74,9 @@ WORDINGS = {
     "on the right": _on_side("right"),
     "ahead": f"(?:directly |straight |right |just )?(?:ahead|in front)(?: of {_US})?|before {_US}"
     f"|{_IN} the (?:middle|centre|center){_OF_PICTURE}|^{_US} is behind(?= the {_CAR}s)",
-    "near": f"nearby|close (?:by|up)|in the foreground|(?:near|close to|next to) {_US}",
-    "far": "distant|far (?:away|off)|faraway|in the (?:distance|background)"
+    "near": "^(?:the )?near(?! the | an? )"
+    f"|nearby|close (?:by|up)|in the foreground|(?:near|close to|next to) {_US}",
+    "far": "^(?:the )?far|distant|far (?:away|off)|faraway|in the (?:distance|background)"
     f"|far (?:away )?from {_US}",
     **{
         f"at the {height} + on the {side}": f"{_IN} the {words} {side}(?: corner)?{_OF_PICTURE}"
@@ -81,38 +87,47 @@ WORDINGS = {
     "at the bottom": f"at the bottom of the {_PICTURE}",
     "alone": "alone|lone|solitary|unaccompanied|by (?:him|her|them|it)sel(?:f|ves)"
     "|on (?:his|her|their|its) own",
-    "together": "together|side by side|in (?:a )?(?:group|pair)s?|(?:next to|with) each other",
+    "together": "together|side by side|in (?:a )?(?:group|pair)s?|(?:next to|with) each other"
+    "|with (?:another person|other people|others|some(?:one|body) else)",
 }
 
 #: After a word of motion these are its direction. Some are places otherwise.
 DIRECTIONS = {
     "left": f"(?:(?:to|towards?) (?:the )?)?left{_SIDE}{_OF_PICTURE}",
-    "right": f"(?:(?:to|towards?) (?:the )?)?right{_SIDE}{_OF_PICTURE}",
+    "right": "(?:(?:to|towards?) (?:the )?)?right(?! next to| beside| behind| now)"
+    f"{_SIDE}{_OF_PICTURE}",
     "toward": f"(?:towards?|to|at|up to) (?:{_US}|the viewer)|closer|this way|towards?(?= or|$)",
     "away": f"away(?: from (?:{_US}|the viewer))?|into the distance",
 }
 
+FACING = {"oncoming": "facing the camera", "same direction": "facing away from the camera"}
+
 #: These are followed by a description of somebody else.
 COMPANY = {
-    "next to": "next to|beside|alongside|near|close to|accompanied by|(?:together|along) with",
-    "left of": "(?:(?:to|on) the )?left(?: side)? of",
-    "right of": "(?:(?:to|on) the )?right(?: side)? of",
+    "next to": "(?:right )?next to|beside|alongside|near|close to|accompanied by"
+    "|(?:together|along) with|with(?= some(?:one|body))",
+    "left of": "(?:to|on) the left(?: side)? of|(?<!the )left of",
+    "right of": "(?:to|on) the right(?: side)? of|(?<!the )right of",
     "after": "after",
     "before": "before|until",
 }
+#: These end that description.
+BACK_TO_THE_SUBJECT = (
+    "(?:and|but|or) (?:not )?(?:next to|near|beside|he|she|they|is|are|has|wears|carries|holds)"
+    "|except|while"
+)
 APPEARS = "(?:has |have )?(?:appear|arrive|enter|show)(?:s|e?d)?(?: up)?|(?:comes?|came) in"
 LEAVES = "(?:has |have )(?:left|gone)|leaves?|exits?|disappear(?:s|ed)?|(?:is|are) gone|left$"
 
+COUNTING = (
+    ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"),
+)
 NUMBERS = {
-    **dict.fromkeys(("a", "an"), 1),
-    **{
-        word: number
-        for number, word in enumerate("one two three four five six seven eight nine ten".split(), 1)  # noqa: SIM905
-    },
+    **{word: number for number, word in enumerate(COUNTING[0], 1)},
     **{"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60},
-    **{"half a": 0.5, "half an": 0.5},
+    **{"a": 1, "an": 1, "half a": 0.5, "half an": 0.5},
 }
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 UNITS = {"s|secs?|seconds?": 1, "mins?|minutes?": 60, "h|hrs?|hours?": 3600}
 
 #: Each `@` is a time, and each has a name. A minus counts it from the recording's end.
@@ -139,16 +154,27 @@ DENIALS = (
 )
 #: Before a side or a direction, these tell a pose.
 POSES = "fac(?:e|es|ing)|look(?:s|ing)?|point(?:s|ing)?|lean(?:s|ing)?|turned|tilted|parted"
+#: A place after one of these is on the body.
+MARKS = (
+    "design|logo|print|picture|image|graphic|emblem|symbol|pattern|stripe|line|pocket|zipper|zip"
+    "|button|letter|lettering|writing|text|number|patch|badge|something|it|hand|arm|leg|foot|feet|back"
+)
 #: After a verb, this tells where a garment or hair reaches: "a coat that goes down to his knees".
 ON_THE_BODY = (
     " (?:(?:down|up|to|past|below|over|along|across) )+(?:his|her|their|its"
     "|the (?:sleeve|side|knee|waist|ankle|shoulder|floor|leg|back|front)s?)"
+)
+#: Function words that the vocabulary lacks. They are neither a thing nor a condition.
+PARTICLES = (
+    "after|before|until|for|during|when|where|then|as|than|so|again|too|without|should|must|will"
+    "|be|our|ours|we|us|you|your|ego|else|most|more|less|just|all"
 )
 #: These only tie a condition to its subject.
 LINKS = (
     "positioned|located|situated|placed|stationed|(?:can |could )?be (?:found|seen|spotted)|found"
     "|seen|currently|presently|now|being|been|all(?= \\w+ing)|in the (?:process|act) of"
     "|(?:facing|pointing)(?= (?:in )?the (?:same|opposite))|present|engaged in"
+    "|(?:appear|stay|remain|linger)(?:s|ed|ing)?(?= for | after | before | between | at \\d| in )"
     "|(?:you|we) (?:can |will )?(?:see|find)|(?<=is )where|there (?:is|are|was|were)"
 )
 

@@ -1,8 +1,9 @@
 """A request: what a sentence asks of an identity's appearance, and of each of its rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from mmcrmot.language.vocabulary import Token
 from mmcrmot.structures.tracklets import clock
 
 #: Gives the canonical reading of words about appearance.
@@ -31,6 +32,28 @@ class Condition:
             seconds = clock(abs(self.value))
             return f"{self.name} {'the end less ' * (self.value < 0)}{seconds}"
         return f"{self.name} {self.value}" if self.value else self.name
+
+
+@dataclass(frozen=True)
+class Cue:
+    """The conditions that `text[start:end]` states together.
+
+    Attributes:
+        direction: in their place, a key of `english.DIRECTIONS` that follows a word of motion.
+    """
+
+    start: int
+    end: int
+    conditions: tuple[Condition, ...] = ()
+    direction: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [condition.name for condition in self.conditions]
+
+
+def covers(cues: Iterable[Cue], token: Token) -> bool:
+    return any(cue.start < token.end and token.start < cue.end for cue in cues)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ SUBJECT = "subject"
 QUALITIES = ("colour", "hair colour", "pattern", "detail")
 #: These lead to a noun that is not the subject.
 LEADS = ("wear", "hold", "ride", "in", "with", "near")
+_IN_A_LIST = ("and", "or", "comma", "article", *QUALITIES)
 EDGE = Token("stop")
 
 
@@ -22,7 +23,7 @@ EDGE = Token("stop")
 def pattern(wording: str) -> re.Pattern[str]:
     """A wording as whole words. Inside a look-behind, a space is only itself."""
     spaced = re.sub(
-        r"(\(\?<=[^)]*\))|( \?)| ", lambda m: m[1] or (r"\s*" if m[2] else r"\s+"), wording
+        r"(\(\?<[=!][^)]*\))|( \?)| ", lambda m: m[1] or (r"\s*" if m[2] else r"\s+"), wording
     )
     return re.compile(rf"(?<![\w'])(?:{spaced})(?![\w'])")
 
@@ -74,7 +75,7 @@ class Words:
         for token, following in zip(self.tokens, [*self.tokens[1:], EDGE], strict=True):
             if token.role == SUBJECT and following.role not in ("noun", SUBJECT):  # "a bus driver"
                 nouns.append(token.value)
-            elif token.role in LEADS and (nouns or token.role != "near"):
+            elif token.role not in _IN_A_LIST if nouns else token.role in {*LEADS} - {"near"}:
                 break
         return nouns
 

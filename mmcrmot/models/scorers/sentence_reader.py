@@ -56,7 +56,12 @@ class SentenceReader:
         tracked = (
             [class_name(scorer.tracked_class, scorer.vocabulary)] if scorer.tracked_class else []
         )
-        return RequestReader(scorer.vocabulary, tracked, WORDINGS, self._probe.meaning).read(text)
+        guess = self._probe.meaning
+        return RequestReader(scorer.vocabulary, tracked, WORDINGS, guess, self._checks).read(text)
+
+    def _checks(self, words: str) -> bool:
+        understanding = self._scorer.understand(words)
+        return not (understanding.refusal or understanding.unchecked)
 
     def answerable(self, text: str) -> tuple[Request, Understanding]:
         """The request without the wanted terms that the scorer refuses, and how it is read."""

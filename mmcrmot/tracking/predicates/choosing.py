@@ -42,12 +42,10 @@ class RowChooser:
     def prepare(self, requests: Iterable[Request]) -> None:
         """Judge all of their conditions in as few passes over the rows as may be."""
         terms = [term for request in requests for term in request.terms()]
-        self.judge(condition for term in terms for condition in term.conditions)
+        self._judge(condition for term in terms for condition in term.conditions)
 
-    def judge(self, conditions: Iterable[Condition]) -> dict[Condition, RowSet]:
-        """The rows that meet each."""
-        asked = set(conditions)
-        left = {each for each in asked if each not in self._met and each.name not in _DURATIONS}
+    def _judge(self, conditions: Iterable[Condition]) -> None:
+        left = {c for c in conditions if c not in self._met and c.name not in _DURATIONS}
         # Those that mention somebody wait for the conditions on that one.
         for batch in ([c for c in left if not c.other], [c for c in left if c.other]):
             checks = {condition: self._check(condition) for condition in batch}
@@ -56,7 +54,6 @@ class RowChooser:
                 for condition, check in checks.items():
                     runs[condition].append(paths.rows[own & check(paths)].tracklets())
             self._met |= {c: RowSet.of(Tracklets.concat(found)) for c, found in runs.items()}
-        return {condition: self._met[condition] for condition in asked & self._met.keys()}
 
     def rows(self, request: Request) -> RowSet:
         wanted = (
@@ -73,7 +70,7 @@ class RowChooser:
         def is_duration(clause: Clause) -> bool:
             return any(c.name in _DURATIONS for option in clause.options for c in option)
 
-        self.judge(term.conditions)
+        self._judge(term.conditions)
         rows = self._everyone
         for clause in sorted(term.clauses, key=is_duration):  # how long all the rest holds
             options = (reduce(and_, (self._among(rows, c) for c in o)) for o in clause.options)

@@ -31,13 +31,15 @@ class Kinematics:
     """Each is (N,), and NaN where a track is too short to tell.
 
     Attributes:
-        across: velocity to the right of the picture.
+        drift: velocity to the right in the picture, less what the camera's motion causes.
+        across: velocity to the right, at right angles to the camera's axis.
         away: velocity away from the camera.
         camera: the camera's own speed forward.
         speed: over the ground, less what may be noise. It is the same in all views.
         effort: speed over the least speed that counts as moving. It is the same in all views.
     """
 
+    drift: np.ndarray
     across: np.ndarray
     away: np.ndarray
     camera: np.ndarray
@@ -57,7 +59,8 @@ def measure(paths: Paths) -> Kinematics:
     closing = np.sign(growth + sink) * np.hypot(depth * growth, sink)
     # Whatever comes straight at a camera drifts outwards as it grows.
     off_centre = (paths.centres[:, 0] - paths.sizes[:, 0] / 2) / paths.heights
-    across = drift - advances * off_centre * growth
+    across = drift - off_centre * growth
+    drift = np.where(advances, across, drift)
     camera = _camera_speed(paths, closing, across)
     away = camera - closing
 
@@ -65,10 +68,10 @@ def measure(paths: Paths) -> Kinematics:
     blur = advances * np.abs(off_centre) * (_GROWTH_NOISE + _PAN_ERROR * np.abs(zoom))
     across_limit = _SLOWEST + _PAN_ERROR * pan / paths.heights + blur
     away_limit = np.hypot(np.hypot(_SLOWEST, noise), _SPEED_ERROR * camera)
-    effort = np.hypot(across / across_limit, away / away_limit)
+    effort = np.hypot(drift / across_limit, away / away_limit)
     speed = np.hypot(across, np.maximum(np.abs(away) - noise, 0))
     return Kinematics(
-        across, away, camera, _of_all_views(paths, speed), _of_all_views(paths, effort)
+        drift, across, away, camera, _of_all_views(paths, speed), _of_all_views(paths, effort)
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mmcrmot.structures.row_set import RowSet
 from mmcrmot.tracking.predicates.paths import Paths
 from mmcrmot.tracking.predicates.registry import predicate
 
@@ -59,24 +60,37 @@ def _heading(paths: Paths, along: np.ndarray, beside: np.ndarray) -> np.ndarray:
 
 @predicate("heading left")
 def heading_left(paths: Paths) -> np.ndarray:
-    return _heading(paths, -paths.motion.across, paths.motion.away / 2)
+    return _heading(paths, -paths.motion.drift, paths.motion.away / 2)
 
 
 @predicate("heading right")
 def heading_right(paths: Paths) -> np.ndarray:
-    return _heading(paths, paths.motion.across, paths.motion.away / 2)
+    return _heading(paths, paths.motion.drift, paths.motion.away / 2)
 
 
 @predicate("heading toward")
-@predicate("oncoming")
 def heading_toward(paths: Paths) -> np.ndarray:
     return _heading(paths, -paths.motion.away, paths.motion.across)
 
 
 @predicate("heading away")
-@predicate("same direction")
 def heading_away(paths: Paths) -> np.ndarray:
     return _heading(paths, paths.motion.away, paths.motion.across)
+
+
+def _waiting(paths: Paths, facing: RowSet | None) -> np.ndarray | bool:
+    """What stands still has the direction in which it faces, if the scorer can tell."""
+    return facing is not None and standing(paths) & facing.holds(paths.rows)
+
+
+@predicate("oncoming")
+def oncoming(paths: Paths, facing: RowSet | None = None) -> np.ndarray:
+    return heading_toward(paths) | _waiting(paths, facing)
+
+
+@predicate("same direction")
+def same_direction(paths: Paths, facing: RowSet | None = None) -> np.ndarray:
+    return heading_away(paths) | _waiting(paths, facing)
 
 
 @predicate("faster")
