@@ -123,7 +123,7 @@ def test_a_landmark_is_reported_and_kept_from_the_scorer():
 
 def test_unknown_words_are_guessed_only_where_a_verb_could_stand():
     reader = RequestReader(default_vocabulary(), ["person"], guess=lambda words: "walking")
-    assert reading("a man in red ambling to the left", reader) == "<a man in red>; walking left"
+    assert reading("a man in red trudging to the left", reader) == "<a man in red>; walking left"
     for text in (
         "a man in a red cagoule",
         "a lanky man in tweed",

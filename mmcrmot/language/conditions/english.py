@@ -34,18 +34,18 @@ WORDINGS = {
     "|driv(?:e|es|ing)|(?:being )?driven|travel(?:s|l?ing)?"
     "|go(?:es|ing)?(?! on$| to (?!the |our |my |left|right))|went|head(?:ing|ed)"
     "|proceed(?:s|ing)?|com(?:e|es|ing)|chang(?:e|es|ing) (?:position|place)s?"
-    "|cross(?:es|ing)(?= the road| the street| from| to)",
+    "|cruising|commuting|rolling|roaming|cross(?:es|ing)(?= the road| the street| from| to)",
     "standing": "(?:stand(?:s|ing)?|stood|stay(?:s|ing)?|remain(?:s|ing)?|keep(?:s|ing)?) still"
     "|stand(?:s|ing)?|stood|stationary|motionless|wait(?:s|ing)?|at rest|parked|parks"
-    "|(?:has |have )?stopped|^(?:the |a )?still"
+    "|(?:has |have )?stopped|^(?:the |a )?still|immobile|idling|halted"
     "|(?:standing )?in an? (?:standing|upright) (?:position|posture)"
     "|(?:standing |(?<=is )|(?<=are ))on (?:his|her|their) feet"
     "|(?:in )?parking(?! lot| garage| area)|(?<=are )still$|(?<=is )still$",
-    "walking": "walk(?:s|ed|ing)?|stroll(?:s|ing)?|on foot",
-    "running": "run(?:s|ning)?|ran|jog(?:s|ging)?|sprint(?:s|ing)?",
+    "walking": "walk(?:s|ed|ing)?|stroll(?:s|ing)?|on foot|ambling|sauntering|pacing|marching",
+    "running": "run(?:s|ning)?|ran|jog(?:s|ging)?|sprint(?:s|ing)?|darting|scurrying",
     "stopping": "stop(?:s|ping)?(?: walking| running| moving| driving)?"
     "|brak(?:e|es|ing)|(?:slow(?:s|ing)?|slowed) down|slowing"
-    "|(?:com(?:e|es|ing)|came) to a (?:stop|halt|standstill)|reducing (?:their |its )?speed"
+    "|halting|(?:com(?:e|es|ing)|came) to a (?:stop|halt|standstill)|reducing (?:their |its )?speed"
     "|(?:applying|hitting|using) (?:the |their |its )?brakes|decelerat(?:e|es|ing)",
     "speeding up": "speed(?:s|ing)? up|accelerat(?:e|es|ing)|(?:set(?:s|ting)?|mov(?:es|ing)) off"
     "|start(?:s|ing)? (?:to move|moving|to walk|walking)",
@@ -55,8 +55,9 @@ WORDINGS = {
     "turning right": "(?:mak|tak)(?:e|es|ing) (?:a )?right turns?|right turning|turned right",
     "heading left": "leftwards?|from (?:the )?right to (?:the )?left",
     "heading right": "rightwards?|from (?:the )?left to (?:the )?right",
-    "heading toward": f"approach(?:es|ing)?(?: {_US})?|(?:com(?:es?|ing)|getting) (?:clos|near)er",
-    "heading away": "reced(?:e|es|ing)",
+    "heading toward": f"(?:approach(?:es|ing)?|nearing)(?: {_US})?|incoming"
+    "|(?:com(?:es?|ing)|getting) (?:clos|near)er",
+    "heading away": "reced(?:e|es|ing)|retreating|departing",
     "same direction": "(?:(?:in|on|along) )?(?:the |an? )?(?:same|identical|common) "
     f"{_COURSE}{_AS_US}?"
     f"|in (?:the {_COURSE}{_AS_US}|{_US} {_COURSE})|(?:in )?parallel(?: {_COURSE})?{_AS_US}?",

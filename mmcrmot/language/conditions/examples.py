@@ -1,6 +1,7 @@
 """Examples of each meaning, to which a text encoder compares the words that no wording has."""
 
-#: By the name of a predicate. None stands for all that no predicate checks.
+#: By the name of a predicate. None stands for all else. There are no directions, since an
+#: encoder puts "departing" next to "arriving".
 EXAMPLES: dict[str | None, str] = {
     "moving": "moving, in motion, on the move, travelling, driving along, going somewhere, "
     "advancing, under way, moving along, in movement, being moved, progressing",
@@ -12,8 +13,6 @@ EXAMPLES: dict[str | None, str] = {
     "stopping": "braking, slowing down, coming to a stop, decelerating, losing speed, stopping",
     "turning": "turning, making a turn, changing direction, steering, going round a bend, "
     "turning around, curving",
-    "heading toward": "approaching, coming closer, coming towards us, drawing near, arriving",
-    "heading away": "receding, going away, moving away, retreating, leaving",
     "alone": "alone, solitary, by oneself, without company, single",
     None: "smiling, talking, eating, reading, sitting, lying down, waving, smoking, dancing, "
     "playing, working, shopping, looking, singing, fighting, climbing, jumping, falling, "
@@ -26,5 +25,5 @@ EXAMPLES: dict[str | None, str] = {
     "compact, open, empty, loaded, burning, glowing, metallic, in colour, in a shade, in fabric, "
     "in good condition, in trouble, in the city, in the rain, on sale, on fire, on the bridge, "
     "at night, at the station, our, than, should be, for, as, with, very, properly, similar, "
-    "different, type, thing, traffic, transport, car, person, police, asdf, xq",
+    "different, type, thing, traffic, transport, car, person, police, asdf, xq, arriving, leaving",
 }

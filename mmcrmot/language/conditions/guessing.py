@@ -33,13 +33,13 @@ def _start_as_verb(words: Words, run: list[Token], cues: list[Cue]) -> int | Non
     participle, start = run[0].value.endswith(("ing", "ed")), run[0].start
     if following.role == "noun":
         return None
-    if subject is None:  # "ambling people"
+    if subject is None:  # "trudging people"
         subject = words.subject_after(run[-1].end)
         return start if subject and (participle or subject.value != "person") else None
     before = next(t for t in earlier if t.role not in ("is", "filler", "not") or t.value == "of")
-    if before.role == SUBJECT:  # "people who are immobile"
+    if before.role == SUBJECT:  # "people who are inert"
         return start
-    if subject.value == "person":  # "a man in red ambling to the left"
+    if subject.value == "person":  # "a man in red trudging to the left"
         ends = following is EDGE or following.role in ("comma", "stop") or covers(cues, following)
         acts = run[0].value.endswith("ing") and earlier[0].role not in ("article", *LEADS)
         return start if acts and ends else None

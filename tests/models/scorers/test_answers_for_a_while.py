@@ -69,7 +69,7 @@ def test_conditions_combine_with_appearance(search):
 
 
 def test_unknown_words_get_a_known_meaning_or_none(search):
-    assert search("people who are immobile").read_as == search("people standing").read_as
+    assert search("people who are trudging").read_as == search("people walking").read_as
     assert search("a laughing man").read_as.startswith("man; like")
 
 
