@@ -10,6 +10,7 @@ from mmcrmot.structures import Detections, Observation, Scene, Step, Tracks, Vie
 from mmcrmot.structures.boxes import elementwise_iou
 
 WIDTH, HEIGHT, FOCAL = 1280, 720, 1000
+SIZE = 128  # of a scorer's features, so that strangers' similarities have the real spread
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Crowd:
             garments = random.normal(size=(wardrobe, 2, 16))
             outfits = garments[random.integers(wardrobe, size=(people, 2)), [0, 1]]
             self.clothes = 1 + outfits.reshape(people, 32) + 0.4 * (self.clothes - 1)
-        self.features = random.normal(size=(people, 93)) * (not uniforms)  # a scorer's
+        self.features = random.normal(size=(people, SIZE)) * (not uniforms)  # a scorer's
 
     def places(self, time):
         return self.homes + (self.swings * np.exp(1j * self.turns * time)).sum(1)
@@ -108,16 +109,16 @@ def film(shots, seed=0, hidden=lambda view, person, time: False):
 
 
 def crop_features(shots, truth, rows):
-    """A scorer's features of one crop of each id. A camera's bias outweighs who is in it."""
+    """A scorer's features of one crop of each id in each view. Camera bias outweighs the person."""
     random, features = np.random.default_rng(0), []
-    biases = random.normal(0, 3, (len(shots), 93))
-    ids, firsts = np.unique(rows.ids, return_index=True)
+    biases = random.normal(0, 3, (len(shots), SIZE))
+    rows = rows[rows.detected]
+    (ids, views), firsts = np.unique([rows.ids, rows.views], axis=1, return_index=True)
     for view, frame, box in zip(
         *(c[firsts] for c in (rows.views, rows.frames, rows.boxes)), strict=True
     ):
         there = truth[(truth.views == view) & (truth.frames == frame)]
         person = there.ids[elementwise_iou(there.boxes, box[None]).argmax()] - 1
         own = shots[view][0].features[person]
-        features.append(own + biases[view] + random.normal(0, 0.5, 93))
-    parts, gradients = np.split(np.array(features), [83], axis=1)  # sizes with the real spreads
-    return {"ids": ids, "parts": parts, "gradients": gradients}
+        features.append(own + biases[view] + random.normal(0, 0.5, SIZE))
+    return {"ids": ids, "views": views, "stripes": np.array(features) * (0.2 / SIZE) ** 0.5}

@@ -2,6 +2,7 @@
 survive any change of ids.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from mmcrmot.io.video.frames import FrameReader
 from mmcrmot.pipeline.crop_encoding import Crop, cut_crops, encode_crops
 from mmcrmot.progress import progress
 from mmcrmot.structures import Scene, Tracks
+from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.straightening import straight_scene
 from mmcrmot.structures.table import joined_columns
 from mmcrmot.structures.tracks import group_rows
@@ -27,6 +29,9 @@ from mmcrmot.workers import for_worker, on_device_thread, run_in_workers
 
 if TYPE_CHECKING:
     from mmcrmot.models.scorers.base import Scorer
+
+# Of those that sentences need, so that little is wasted on tracks that turn out to be one person.
+_FIRST_CROPS = 4
 
 
 class CropFeatures:
@@ -53,13 +58,15 @@ class CropFeatures:
     def has(self, uids: np.ndarray) -> np.ndarray:
         return np.isin(uids, np.concatenate([np.empty(0, np.int64), *self._uids]))
 
-    def add(self, tracks: Tracks, picker: CropPicker | None = None) -> None:
-        """Give features to the picked rows that have none."""
+    def add(self, tracks: Tracks, picker: CropPicker | None = None, most: float = np.inf) -> None:
+        """Give each id, in each view, as many crops as the picker wants, but at `most` so many.
+
+        Crops that it has count, whichever ids they were picked for.
+        """
         if not len(tracks):
             return
         uids = (picker or self.picker).pick(straight_scene(self.scene), tracks)
-        picked = picked_rows(tracks, uids[~self.has(uids)])
-        missing = {}
+        picked, missing = self._lacking(picked_rows(tracks, uids), tracks, most), {}
         for view, rows in group_rows(picked.views):
             file = view, self._key(view, picked[rows])
             try:
@@ -75,15 +82,29 @@ class CropFeatures:
             run_in_workers(jobs, self.workers)
 
     def of(self, tracks: Tracks) -> Columns:
-        """Evidence for at least one pair of crops of every id, with their `ids`."""
-        self.add(tracks, BestCrops(per_identity=2))
-        rows = picked_rows(tracks, tracks.sources[self.has(tracks.sources)])
+        """Evidence for a few crops of every id in each view, with their `ids` and `views`."""
+        self.add(tracks, most=_FIRST_CROPS)
+        self.add(tracks, BestCrops(per_identity=1, min_per_view=1))  # a picker may leave some out
+        rows = self._rows_with_features(tracks)
         files = [
             file
             for file, uids in zip(self.files, self._uids, strict=True)
             if np.isin(uids, rows.sources).any()
         ]
         return joined_columns(self.index.features(rows, files))
+
+    def _lacking(self, wanted: Tracks, tracks: Tracks, most: float) -> Tracks:
+        """Enough of the `wanted` rows, evenly spread, to make up each id's number in each view."""
+        known = self._rows_with_features(tracks)
+        counts = Counter((known.ids * MAX_VIEWS + known.views).tolist())
+        is_new, chosen = ~np.isin(wanted.sources, known.sources), np.zeros(len(wanted), bool)
+        for owner, rows in group_rows(wanted.ids * MAX_VIEWS + wanted.views):
+            count, new = int(min(len(rows), most)) - counts[owner], rows[is_new[rows]]
+            chosen[new[np.linspace(0, len(new) - 1, max(count, 0)).astype(int)]] = True
+        return wanted[chosen]
+
+    def _rows_with_features(self, tracks: Tracks) -> Tracks:
+        return picked_rows(tracks, tracks.sources[self.has(tracks.sources)])
 
     def _key(self, view: int, rows: Tracks) -> str:
         """Of one camera's crops and how they are grouped, whatever their ids and its position."""

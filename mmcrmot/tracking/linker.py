@@ -1,6 +1,6 @@
 """Cross-view association: affinities between tracklets, and correlation clustering into ids."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain, combinations
 
@@ -14,11 +14,10 @@ from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.tracking.cross_view.geometry.trajectories import ground_trajectories, scene_clock
 from mmcrmot.tracking.cross_view.geometry.view_pair import ViewPair
-from mmcrmot.tracking.cross_view.histogram_links import link_by_ratio_test
-from mmcrmot.tracking.cross_view.reidentification import match_galleries
-from mmcrmot.tracking.cross_view.returns import reidentify_returns
+from mmcrmot.tracking.cross_view.reidentification import match_galleries, match_returns
 from mmcrmot.tracking.cross_view.track_embeddings import TrackEmbeddings
 from mmcrmot.tracking.detection_table import DetectionTable, checked_seconds, table_of_tracks
+from mmcrmot.tracking.reid_model import Crops
 from mmcrmot.tracking.single_view.tracker import SAFE_MARGIN, TrackletLinks
 
 _LINK_BONUS = 2.0  # LLR; even a link without a margin was the best that its view found
@@ -36,7 +35,7 @@ class SceneLinker:
         memory: for how many seconds a person who has left is recognised on their return.
     """
 
-    def __init__(self, max_offset: float = 1.0, memory: float = 120.0) -> None:
+    def __init__(self, max_offset: float = 1.0, memory: float = 600.0) -> None:
         self.max_offset = checked_seconds("max_offset", max_offset)
         self.memory = checked_seconds("memory", memory)
 
@@ -61,10 +60,13 @@ class SceneLinker:
         scene: Scene,
         detections: DetectionTable,
         links: TrackletLinks,
-        features: Callable[[], Mapping[str, np.ndarray]] = dict,
+        features: Callable[[np.ndarray], Crops] = lambda _labels: {},
     ) -> np.ndarray:
-        """An identity for each detection. `features` gives those of some crops of each track, by
-        label. That takes a network, so it is called only if geometry leaves views apart."""
+        """An identity for each detection.
+
+        `features` takes a label for each detection, and gives the features of a few crops of each.
+        That takes a network, so geometry goes first and leaves fewer people to describe.
+        """
         tracks = links.labels()
         # Other views can overrule a view's less certain steps, so tracks are taken apart there.
         tracklets = links.labels(SAFE_MARGIN)
@@ -79,10 +81,11 @@ class SceneLinker:
             across_views = [pair.affinities(tracklets) for pair in pairs.values()]
             return _merge(tracklets, Links.concat([*within_views, *across_views]))
 
+        embeddings = TrackEmbeddings.of(detections, tracks, {}) if pairs else None
         for pair in pairs.values():
-            pair.align()
-        apart = _apart(pairs)
-        if embeddings := TrackEmbeddings.of(detections, tracks, features()) if apart else None:
+            pair.align(None, embeddings)
+        if (apart := _apart(pairs)) and (crops := features(tracks)):
+            embeddings = TrackEmbeddings.of(detections, tracks, crops)
             for views in apart:
                 pairs[views].align(None, embeddings)
         # Where three or more views see one place, each pair tries again from what all concluded.
@@ -91,17 +94,45 @@ class SceneLinker:
             for views, pair in pairs.items():
                 if len(group) > 2 and {*views} <= {*group}:
                     pair.align(identities, embeddings)
-        identities, affinities = reidentify_returns(detections, *gathered(), self.memory)
-        if not (apart := _apart(pairs)):
-            return identities
-        if embeddings:
-            identities, affinities = _join_groups(
-                embeddings, _view_groups(pairs), identities, affinities
-            )
-        if detections.cross_view_embeddings.size:
-            by_appearance = [link_by_ratio_test(detections, identities, a, b) for a, b in apart]
-            identities, affinities = _merge(identities, Links.concat([affinities, *by_appearance]))
-        return reidentify_returns(detections, identities, affinities, self.memory)[0]
+        identities, affinities = gathered()
+        if embeddings := TrackEmbeddings.of(detections, identities, features(identities)):
+            groups = _view_groups(pairs) or [(int(detections.views[0]),)]
+            return self._reidentify(embeddings, groups, identities, affinities)
+        return identities
+
+    def _reidentify(
+        self,
+        embeddings: TrackEmbeddings,
+        groups: list[_ViewGroup],
+        identities: np.ndarray,
+        affinities: Links,
+    ) -> np.ndarray:
+        """Find who returns to each group of views, and join the two groups that most clearly show
+        the same people. People are then known from more sides, which helps with what is left."""
+        related: dict[tuple[_ViewGroup, _ViewGroup], float] = {}
+        fresh = groups
+        while True:
+            for group in fresh:
+                while links := match_returns(
+                    embeddings.gallery(group, identities), affinities, self.memory
+                ):
+                    count = identities.max()
+                    identities, affinities = _merge(identities, Links.concat([affinities, links]))
+                    if identities.max() == count:
+                        break
+            galleries = {group: embeddings.gallery(group, identities) for group in groups}
+            related = {
+                (a, b): related.get((a, b))
+                or match_galleries(galleries[a], galleries[b], self.memory)[0]
+                for a, b in combinations(groups, 2)
+            }
+            if max(related.values(), default=0) < SAFE_MARGIN:
+                return identities
+            a, b = max(related, key=related.__getitem__)
+            _, links = match_galleries(galleries[a], galleries[b], self.memory)
+            identities, affinities = _merge(identities, Links.concat([affinities, links]))
+            fresh = [a + b]
+            groups = [*(group for group in groups if group not in (a, b)), *fresh]
 
     def _view_pairs(self, scene: Scene, detections: DetectionTable, tracks: np.ndarray) -> _Pairs:
         # A search treats its two views differently, so their order comes from their content.
@@ -116,7 +147,7 @@ class SceneLinker:
             view: ground_trajectories(scene, detections, tracks, view, clock) for view in views
         }
         return {
-            (a, b): ViewPair(detections, trajectories[a], trajectories[b], self.max_offset)
+            (a, b): ViewPair(trajectories[a], trajectories[b], self.max_offset)
             for a, b in combinations(views, 2)
         }
 
@@ -136,29 +167,6 @@ def _apart(pairs: _Pairs) -> list[tuple[int, int]]:
     """The pairs of views that no geometry connects, even by way of others."""
     groups = _group_numbers(pairs)
     return [(a, b) for a, b in pairs if groups[a] != groups[b]]
-
-
-def _join_groups(
-    embeddings: TrackEmbeddings, groups: list[_ViewGroup], identities: np.ndarray, affinities: Links
-) -> tuple[np.ndarray, Links]:
-    """Join the two groups that most clearly show the same people, for as long as any two do.
-
-    People are then known from more sides, which helps with the groups that are left.
-    """
-    related: dict[tuple[_ViewGroup, _ViewGroup], float] = {}
-    while len(groups) > 1:
-        galleries = {group: embeddings.gallery(group, identities) for group in groups}
-        related = {
-            (a, b): related.get((a, b)) or match_galleries(galleries[a], galleries[b])[0]
-            for a, b in combinations(groups, 2)
-        }
-        a, b = max(related, key=related.__getitem__)
-        if related[a, b] < SAFE_MARGIN:
-            break
-        _, links = match_galleries(galleries[a], galleries[b])
-        identities, affinities = _merge(identities, Links.concat([affinities, links]))
-        groups = [*(group for group in groups if group not in (a, b)), a + b]
-    return identities, affinities
 
 
 def _merge(labels: np.ndarray, affinities: Links) -> tuple[np.ndarray, Links]:

@@ -60,9 +60,10 @@ class SceneAssociator(Associator):
             return Tracks.empty()
         detections, links = merge_duplicates(detections[kept], links.of(kept))
 
-        def features() -> dict[str, np.ndarray]:
-            tracklets = interpolate_tracks(scene, detections, links.labels(), self.tracker.max_gap)
-            return self._features(tracklets) if self._features else {}
+        def features(labels: np.ndarray) -> dict[str, np.ndarray]:
+            if self._features is None:
+                return {}
+            return self._features(interpolate_tracks(scene, detections, labels, 0))
 
         identities = self.linker.link(scene, detections, links, features)
         kept = in_true_identities(scene, detections, identities)

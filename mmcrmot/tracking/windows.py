@@ -2,6 +2,7 @@
 
 Each window overlaps the one before. Its ids are matched to the earlier ones by the detections that
 both share (Hungarian assignment), and its rows are final up to a look-ahead before its end.
+The overlap is as long as the associator's memory, but in busy footage at most half a window.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,7 +29,9 @@ def associate_in_windows(
         return
     memory, look_ahead = associator.horizon
     earlier, done, next_id = Tracks.empty(), -np.inf, 1
-    for window, is_last in _windows(observations, memory + look_ahead):
+    for window, is_last in _windows(
+        observations, min(memory, look_ahead) + look_ahead, memory + look_ahead
+    ):
         tracks = associator.associate(_during(scene, window), window)
         times = _times(scene, tracks)
         until = np.inf if is_last else window[-1].step.time - look_ahead
@@ -43,21 +46,28 @@ def associate_in_windows(
 
 
 def _windows(
-    observations: Iterable[Observation], overlap: float
+    observations: Iterable[Observation], shortest: float, longest: float
 ) -> Iterator[tuple[list[Observation], bool]]:
+    """Each window, and whether it is the last. Their overlaps last between these seconds."""
     window: list[Observation] = []
     size, start = 0, None
     for observation in observations:
         time = observation.step.time
-        if start is not None and size >= WINDOW_SIZE and time - start >= 2 * overlap:
+        if start is not None and size >= WINDOW_SIZE and time - start >= 2 * shortest:
             yield window, False
-            end = window[-1].step.time
-            window = [kept for kept in window if kept.step.time >= end - overlap]
+            latest = np.cumsum([_size(kept) for kept in reversed(window)])
+            end, oldest = window[-1], window[-1 - latest.searchsorted(WINDOW_SIZE // 2)]
+            overlap = np.clip(end.step.time - oldest.step.time, shortest, longest)
+            window = [kept for kept in window if kept.step.time >= end.step.time - overlap]
             size, start = 0, None
         window.append(observation)
-        size += len(observation.detections) + len(observation.step.frames)
+        size += _size(observation)
         start = time if start is None else start
     yield window, True
+
+
+def _size(observation: Observation) -> int:
+    return len(observation.detections) + len(observation.step.frames)
 
 
 def _during(scene: Scene, window: list[Observation]) -> Scene:

@@ -27,8 +27,8 @@ from mmcrmot.structures.straightening import straight_rows, straight_scene
 from mmcrmot.terminal import short_errors
 
 PACKAGE = Path(mmcrmot.__file__).parent
-# These run before detections are stored, on long recordings, or on a scorer's features.
-NOT_REPLAYED = {"camera_motion", "windows", "reidentification", "track_embeddings"}
+# These run before detections are stored, or on long recordings.
+NOT_REPLAYED = {"camera_motion", "windows"}
 
 
 def count(package: Path) -> None:
@@ -100,7 +100,7 @@ def sweep(scenes: Path, runs: Path, files: list[str]) -> None:
         if number.kind == "integer" or name in NOT_REPLAYED or (files and name not in files):
             continue
         same_tracker = "cross_view" in folders or name in ("linker", "false_tracks", "duplicates")
-        needs_views = "cross_view" in folders and name != "returns"
+        needs_views = "geometry" in folders
         half = number.value // 2 if isinstance(number.value, int) else number.value / 2
         for value in (half, number.value * 2):
             with changed(number, value):

@@ -1,34 +1,19 @@
-"""Mean embeddings of a few crops of each track, for views that geometry leaves apart.
+"""What each track looks like: the re-identification model, fitted to a window's tracks."""
 
-A camera changes all its people in much the same way: it tints them, brightens them or shows them in
-grey. So embeddings are centred per camera: each says how a person differs from their view's others.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
 
-from mmcrmot.ops.grouping import group_means, unit
+from mmcrmot.ops.grouping import group_ends, group_means, relabel, unit
+from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.tracking.detection_table import DetectionTable
+from mmcrmot.tracking.reid_model import Crops, ReIDModel
 
-# The columns of a scorer's evidence that re-identify people, with `MeanEmbeddings.spread`.
-_SPREADS = {"parts": 0.11, "gradients": 0.32}
 _WELL_SEEN = 3.0  # clear detections, with which a person counts in full
-
-
-class MeanEmbeddings(NamedTuple):
-    """One kind of feature.
-
-    Attributes:
-        vectors: (tracks, D), in order of id.
-        spread: the standard deviation of two strangers' cosine, once each view is centred.
-    """
-
-    vectors: np.ndarray
-    spread: float
+_STRETCHES = 4  # into which a track without crops is cut, to show how its embeddings vary
 
 
 class Gallery(NamedTuple):
@@ -36,77 +21,94 @@ class Gallery(NamedTuple):
 
     Attributes:
         labels: (K,) ascending.
-        shares: (K,) which sum to 1; smaller for those who were hardly seen.
-        vectors: (K, D) whose dot products are similarities: 0 for strangers, give or take 1.
+        seen: (K,) how far each one's appearance is known, from 0 to 1.
+        starts, ends: (K,) when each is first and last seen.
+        vectors: (K, D) as from `ReIDModel.embed`.
+        spread: as `ReIDModel.spread`.
     """
 
     labels: np.ndarray
-    shares: np.ndarray
+    seen: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
     vectors: np.ndarray
+    spread: float
+
+    @property
+    def distinctions(self) -> np.ndarray:
+        """The `vectors` without what these people have in common, to compare with other views'."""
+        return unit(self.vectors[:, :-1])
 
 
 @dataclass(frozen=True, eq=False)
 class TrackEmbeddings:
-    """Mean embeddings of the `tracks`, which hold a number for each detection."""
+    """
+    Attributes:
+        labels: whose each detection was taken to be, when the model was fitted.
+        tracks: for each detection, the row of `vectors` that stands for its label in its view.
+    """
 
     detections: DetectionTable
+    labels: np.ndarray
     tracks: np.ndarray
-    kinds: list[MeanEmbeddings]
+    vectors: np.ndarray
+    spread: float
 
     @classmethod
     def of(
-        cls, detections: DetectionTable, tracks: np.ndarray, features: Mapping[str, np.ndarray]
+        cls, detections: DetectionTable, labels: np.ndarray, crops: Crops
     ) -> TrackEmbeddings | None:
-        """None unless the scorer gives these features, and the picker a crop of every track."""
-        if not features.keys() >= _SPREADS.keys() or set(tracks) - set(features["ids"]):
-            return None
-        ids = features["ids"]
-        means = {
-            n: group_means(ids, features[n].reshape(len(ids), -1), np.ones(len(ids)))
-            for n in _SPREADS
+        """Of each label in each view, from the embedder and from any `crops` of them all."""
+        keys, tracks = np.unique(labels * MAX_VIEWS + detections.views, return_inverse=True)
+        cropped = crops["ids"] * MAX_VIEWS + crops["views"] if crops else keys[:0]
+        if np.array_equal(np.unique(cropped), keys):
+            owners = keys.searchsorted(cropped)
+        else:
+            crops = {}
+            owners = np.repeat(np.arange(len(keys)), np.bincount(tracks).clip(max=_STRETCHES))
+        order = np.argsort(owners, kind="stable")
+        owners, stretches = owners[order], _stretches(detections, tracks, np.bincount(owners))
+        columns = {name: column[order] for name, column in crops.items()} | {
+            "embeddings": group_means(
+                stretches, detections.cross_view_embeddings, detections.quality
+            ),
+            "weights": np.minimum(np.bincount(stretches, detections.quality) / _WELL_SEEN, 1),
+            "ids": owners,
+            "views": keys[owners] % MAX_VIEWS,
         }
-        return cls(
-            detections,
-            tracks,
-            [MeanEmbeddings(means[n].astype(np.float32), s) for n, s in _SPREADS.items()],
-        )
+        if (model := ReIDModel.fit(columns)) is None:
+            return None
+        return cls(detections, labels, tracks, model.embed(columns)[1], model.spread)
 
     def gallery(self, views: Iterable[int], labels: np.ndarray) -> Gallery:
-        """The groups of detections that these views show, each pooled over its views."""
-        rows = [np.flatnonzero(self.detections.views == view) for view in views]
-        known = np.unique(labels[np.concatenate(rows)])
-        totals = np.zeros(len(known))
-        sums = [np.zeros((len(known), kind.vectors.shape[1]), np.float32) for kind in self.kinds]
-        for own in rows:
-            present, groups = np.unique(labels[own], return_inverse=True)
-            weights = self.detections.quality[own]
-            members = coo_array(
-                (weights / np.bincount(groups, weights)[groups], (groups, self.tracks[own])),
-                shape=(len(present), len(self.kinds[0].vectors)),
-            ).tocsr()
-            shares, at = well_seen(groups, weights), known.searchsorted(present)
-            totals[at] += shares
-            for kind, total in zip(self.kinds, sums, strict=True):
-                means = members.astype(np.float32) @ kind.vectors
-                total[at] += shares[:, None] * unit(means - np.average(means, 0, shares))
-        scales = [(kind.spread * len(self.kinds) ** 0.5) ** -0.5 for kind in self.kinds]
-        vectors = np.hstack([unit(s) * scale for s, scale in zip(sums, scales, strict=True)])
-        shares = np.minimum(totals, 1)
-        return Gallery(known, shares / shares.sum(), vectors)
+        """The groups of detections that these views show, each pooled over its tracks."""
+        rows = np.flatnonzero(np.isin(self.detections.views, list(views)))
+        known, groups = np.unique(labels[rows], return_inverse=True)
+        members = coo_array(
+            (self.detections.quality[rows] / _WELL_SEEN, (groups, self.tracks[rows])),
+            shape=(len(known), len(self.vectors)),
+        ).tocsr()
+        members = members.minimum(1).astype(np.float32)
+        times = self.detections.times[rows]
+        starts, ends = (times[ends] for ends in group_ends(groups, times))
+        seen = np.minimum(members.sum(1), 1)
+        return Gallery(known, seen, starts, ends, unit(members @ self.vectors), self.spread)
 
     def agreement(self, first: np.ndarray, second: np.ndarray) -> float:
-        """By how many standard deviations these pairs of tracks are more alike than strangers.
+        """By how many standard deviations these pairs of labels are more alike than strangers.
 
         The `first` are all of one view, and the `second` of another.
         """
-        views = (self.detections.views[np.argmax(self.tracks == own[0])] for own in (first, second))
-        a, b = (self.gallery([view], self.tracks) for view in views)
-        x, y = a.vectors[a.labels.searchsorted(first)], b.vectors[b.labels.searchsorted(second)]
+        views = (self.detections.views[np.argmax(self.labels == own[0])] for own in (first, second))
+        a, b = (self.gallery([view], self.labels) for view in views)
+        x, y = (g.distinctions[g.labels.searchsorted(own)] for g, own in ((a, first), (b, second)))
         # Centred people are not independent: of two, each is the other's opposite.
-        variance = ((unit(x) @ unit(x).T) * (unit(y) @ unit(y).T)).sum()
-        return float(np.vecdot(x, y).sum() / np.sqrt(max(variance, 1)))
+        variance = ((x @ x.T) * (y @ y.T)).sum()
+        return float(np.vecdot(x, y).sum() / self.spread / np.sqrt(max(variance, 1)))
 
 
-def well_seen(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each group of detections, how far its appearance is known, from 0 to 1."""
-    return np.minimum(np.bincount(groups, weights) / _WELL_SEEN, 1)
+def _stretches(detections: DetectionTable, tracks: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A number for each detection, which cuts each track into its count of equal stretches."""
+    order, lengths = np.lexsort((detections.times, tracks)), np.bincount(tracks)
+    ranks = np.argsort(order) - (np.cumsum(lengths) - lengths)[tracks]
+    return relabel(tracks * counts.max() + ranks * counts[tracks] // lengths[tracks])

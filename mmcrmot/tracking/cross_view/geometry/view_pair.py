@@ -12,15 +12,12 @@ from mmcrmot.tracking.cross_view.geometry.fixed_views import align_fixed
 from mmcrmot.tracking.cross_view.geometry.moving_views import align_moving
 from mmcrmot.tracking.cross_view.geometry.ransac import TrajectoryPair
 from mmcrmot.tracking.cross_view.geometry.trajectories import GroundTrajectories
-from mmcrmot.tracking.cross_view.histogram_links import appearance_agreement
 from mmcrmot.tracking.cross_view.track_embeddings import TrackEmbeddings
-from mmcrmot.tracking.detection_table import DetectionTable
 from mmcrmot.tracking.world import TIME_STEP
 
 # Z-scores are roughly in standard deviations; unrelated views have a spread of about 1.2.
 _MIN_Z_SCORE, _DECISIVE_Z_SCORE = 3.0, 20.0
 _LONE_COST = 1.5  # one walk resembles another far more often than a crowd resembles another
-_APPEARANCE_WEIGHT = 3.0
 _MIN_NULL_VARIANCE = 15.0  # LLR; with few people, the null hypotheses say little
 _USUAL_RATE, _BEST_RATE = (2.0, 3.5)  # LLR a second, for each person whom both views could see
 
@@ -37,12 +34,10 @@ class ViewPair:
 
     def __init__(
         self,
-        detections: DetectionTable,
         first: GroundTrajectories,
         second: GroundTrajectories,
         max_offset: float,
     ) -> None:
-        self._detections = detections
         self._pair = TrajectoryPair(first, second)
         self._max_offset = max_offset
         self.alignment: Alignment | None = None
@@ -76,7 +71,7 @@ class ViewPair:
     def _refit(self, fixed: Alignment, identities: np.ndarray | None) -> None:
         poor = fixed.unexplained()
         first, second = fixed.pair.first.during(poor), fixed.pair.second.during(poor)
-        rest = ViewPair(self._detections, first, second, 0)
+        rest = ViewPair(first, second, 0)
         rest.align(identities, self._embeddings)
         if rest.alignment:
             windows = [window for window in fixed.windows if not poor[window.instants.start]]
@@ -97,12 +92,9 @@ class ViewPair:
         z_score -= _LONE_COST / max(len(matches), 1)
         # In a short clip the nulls fit as well as the truth, but only the truth pairs like people.
         firm = alignment.firm_matches
-        agreement = _APPEARANCE_WEIGHT * appearance_agreement(
-            self._detections, alignment.pair, firm
-        )
         if self._embeddings and len(firm):
-            agreement = max(agreement, self._embeddings.agreement(firm.first, firm.second))
-        return z_score + agreement
+            z_score += self._embeddings.agreement(firm.first, firm.second)
+        return z_score
 
     def _consider(self, alignment: Alignment, z_score: float) -> None:
         if z_score > max(self._z_score, _MIN_Z_SCORE):
