@@ -18,3 +18,9 @@ Models:
   - Name: zero_shot_accurate
     In Collection: Zero-shot
     Config: configs/zero_shot/zero_shot_accurate.py
+  - Name: zero_shot_refer-kitti
+    In Collection: Zero-shot
+    Config: configs/zero_shot/zero_shot_refer-kitti.py
+  - Name: zero_shot_refer-kitti-v2
+    In Collection: Zero-shot
+    Config: configs/zero_shot/zero_shot_refer-kitti-v2.py
