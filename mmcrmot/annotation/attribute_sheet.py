@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.annotation.scheme import Facts, Scheme, Value, as_cells
+from mmcrmot.annotation.states import States
 from mmcrmot.errors import InputWarning
 from mmcrmot.io.formats.sheets import Row, read_sheet, sheet_text
 from mmcrmot.structures import Tracks
@@ -16,7 +17,10 @@ from mmcrmot.structures.identity_map import DROPPED, IdentityMap
 from mmcrmot.structures.tracks import group_rows
 
 MODEL_LABELLED = "model-labelled"
+#: Marks the rows that propose motion and position. Any other row wins over them.
+FROM_THE_TRACKS = f"{MODEL_LABELLED} from the tracks"
 _RANGE = ("view", "first_frame", "last_frame")
+_PROPOSED, _MERGED, _OWN, _RANGED = _RANKS = range(4)
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -50,6 +54,13 @@ class _Entry:
         return (self.view, self.first, self.last) != (None, None, None)
 
     @property
+    def rank(self) -> int:
+        """Values of a higher rank win: a proposal's, a merged id's, the person's, a range's."""
+        if self.ranged:
+            return _PROPOSED if self.row["labelled_by"].casefold() == FROM_THE_TRACKS else _RANGED
+        return _OWN if self.same_as is None else _MERGED
+
+    @property
     def person(self) -> int:
         return self.identity if self.same_as is None else self.same_as
 
@@ -65,11 +76,22 @@ def _columns(scheme: Scheme) -> list[str]:
     return ["id", *scheme.columns, *_RANGE, "same_as", "drop", "labelled_by"]
 
 
-def attributes_text(scheme: Scheme, proposals: Mapping[int, Facts]) -> str:
-    rows = (
+def attributes_text(scheme: Scheme, proposals: Mapping[int, Facts], states: States) -> str:
+    """A row for each identity, and then one for each run of frames in which a state holds."""
+    rows = [
         {"id": identity, "labelled_by": MODEL_LABELLED} | as_cells(facts)
         for identity, facts in proposals.items()
+    ]
+    runs = sorted(
+        (*run, column, value)
+        for (column, value), own in states.items()
+        for run in np.c_[own.ids, own.views + 1, own.firsts, own.lasts].tolist()
     )
+    rows += [
+        {"id": identity, "labelled_by": FROM_THE_TRACKS, column: value}
+        | dict(zip(_RANGE, extent, strict=True))
+        for identity, *extent, column, value in runs
+    ]
     return sheet_text(_columns(scheme), rows)
 
 
@@ -154,23 +176,22 @@ def _correct(tracks: Tracks, entries: list[_Entry], merged: dict[int, _Entry]) -
 def _describe(
     tracks: Tracks, entries: list[_Entry], merged: dict[int, _Entry], scheme: Scheme
 ) -> Annotation:
-    """A range's values win over the person's own, and those over a merged id's."""
     rows_of = dict(group_rows(tracks.ids))
     values: dict[Value, int] = {(): 0}
     codes = np.zeros((len(tracks), len(scheme.columns)), np.int32)
-    for ranged, own in ((False, False), (False, True), (True, True)):
+    for rank in _RANKS:
         stated_in = np.zeros_like(codes)  # the sheet's row
         for entry in entries:
-            if (entry.ranged, entry.ranged or entry.same_as is None) != (ranged, own):
+            if entry.rank != rank:
                 continue
             person = merged.get(entry.person, entry).person
             rows = entry.within(tracks, rows_of.get(person, _NO_ROWS))
-            if ranged and not len(rows):
+            if rank == _RANGED and not len(rows):
                 raise entry.row.error(f"id {person} has no box in that view and range")
             for name, value in entry.facts.items():
                 column, code = scheme.columns.index(name), values.setdefault(value, len(values))
                 clash = stated_in[rows, column][codes[rows, column] != code]
-                if own and clash.any():
+                if rank >= _OWN and clash.any():
                     raise entry.row.error(f"{name} contradicts row {clash.max()}")
                 codes[rows, column], stated_in[rows, column] = code, entry.row.number
     distinct, profile_of = np.unique(np.c_[tracks.ids, codes], axis=0, return_inverse=True)

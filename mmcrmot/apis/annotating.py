@@ -13,6 +13,7 @@ from mmengine import DefaultScope
 from mmcrmot.annotation.attribute_sheet import attributes_text
 from mmcrmot.annotation.proposals import propose
 from mmcrmot.annotation.scheme import Facts, Scheme
+from mmcrmot.annotation.states import propose_states
 from mmcrmot.annotation.workspace import Workspace
 from mmcrmot.config import load_config
 from mmcrmot.engine.devices import choose_device
@@ -32,6 +33,7 @@ from mmcrmot.models.scorers.base import Evidence, Scorer
 from mmcrmot.ops.grouping import mean_per_id
 from mmcrmot.paths import config_dir
 from mmcrmot.pipeline.crop_encoding import Crop, encode_crops
+from mmcrmot.pipeline.ego_motion import measured_ego_motion, stored_ego_motion
 from mmcrmot.pipeline.reporting import find_thumbnails, indexed_thumbnails
 from mmcrmot.pipeline.thumbnails import best_crops
 from mmcrmot.registry import MODELS
@@ -134,10 +136,12 @@ def propose_attributes(
     thumbnails = (lender and indexed_thumbnails(lender, ids)) or find_thumbnails(
         work.data, scene, tracked.digests, tracks, ids
     )
+    ego_motion = stored_ego_motion(lender, scene) if lender else measured_ego_motion(scene, tracks)
+    states = propose_states(scheme, scene, tracks, ego_motion)
     work.check_unedited(work.attributes)
     work.start(scene, tracked.digests, tracks)
     work.write(work.page, render_report(scene, tracks, thumbnails))
-    work.write(work.attributes, attributes_text(scheme, proposals))
+    work.write(work.attributes, attributes_text(scheme, proposals, states))
     return proposals
 
 

@@ -106,7 +106,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _attributes(work: Workspace, args: argparse.Namespace) -> str:
-    """Propose each identity's clothes and items, in attributes.csv."""
+    """Propose each identity's clothes, items, motion and position, in attributes.csv."""
     from mmcrmot.apis.annotating import TrackedScene, propose_attributes
     from mmcrmot.config import DEFAULT_CONFIG
 

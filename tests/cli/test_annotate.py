@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import runpy
@@ -21,6 +22,7 @@ from mmcrmot.datasets.frames import Draw
 from mmcrmot.datasets.people import number_people
 from mmcrmot.evaluation import HotaScore, scene_hota, score_scene
 from mmcrmot.io.formats.mot import write_tracks
+from mmcrmot.io.formats.sheets import sheet_text
 from mmcrmot.io.views import FrameReader, open_scene
 from mmcrmot.registry import DATASETS
 from mmcrmot.structures import Answer, SceneResult
@@ -102,10 +104,27 @@ def test_attributes_come_from_crops_and_stay_empty_when_unsure(attributes, tmp_p
     found = proposed(tmp_path / "hall")
     assert [found[n].get("coat") for n in (1, 2, 3)] == [("red",), ("green",), None]
     assert "held_item" not in found[1]
-    assert (tmp_path / "hall/attributes.csv").read_text("utf-8").count("model-labelled") == 3
+    assert (tmp_path / "hall/attributes.csv").read_text("utf-8").count("model-labelled\n") == 3
     assert (tmp_path / "hall/people.html").read_text("utf-8").count("<img") == 24
     vocabulary.write_text("templates = [['cot']]")
     assert "nearest is 'coat'" in error_of(*attributes("--vocabulary", vocabulary))
+
+
+def test_motion_and_position_are_proposed_and_any_other_row_overrules_them(attributes, tmp_path):
+    def boxes(**facts):
+        matcher = Workspace(tmp_path / "hall").matcher
+        return matcher.query("", {name: (word,) for name, word in facts.items()}).tracks
+
+    run(*attributes())
+    truth, left = toy.true_tracks(FRAMES), boxes(position="left")
+    assert len(left) == (truth.boxes[:, [0, 2]].mean(1) < 160).sum() > 0
+    assert len(boxes(motion="moving")) > len(boxes(motion="still"))
+    sheet = tmp_path / "hall/attributes.csv"
+    rows = list(csv.DictReader(sheet.read_text("utf-8").splitlines()[1:]))
+    rows[0]["motion"], rows[1]["drop"] = "still", "yes"
+    sheet.write_text(sheet_text(list(rows[0]), rows), "utf-8")
+    assert len(boxes(motion="still").of_ids([1])) == 2 * FRAMES
+    assert 2 not in boxes(motion="moving").ids
 
 
 def test_a_run_lends_its_evidence_unless_its_tracks_were_corrected(
