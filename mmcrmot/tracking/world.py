@@ -41,8 +41,6 @@ class Lifetimes:
 
     #: A detector's flicker.
     flicker: float = 0.5
-    #: The confident boxes that prove a track of mostly low scores.
-    proof: float = 2.0
     #: The absence at the picture's edge after which a person has left.
     away: float = 1.0
     #: The time between sampled frames past which a person may be seen only once.
