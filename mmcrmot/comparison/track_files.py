@@ -83,10 +83,12 @@ def _sentences(root: Path, item: LabelledScene, folder: Path) -> list[Path | Non
         candidates.setdefault(words, []).append(path)
 
     def find(text: str) -> Path | None:
-        first, *others = sorted(candidates.get(_words(text), [])) or [None]
+        if _words(text) not in candidates:
+            return None
+        first, *others = sorted(candidates[_words(text)])
         if others:
             raise InputError(f"both {first} and {others[0]} answer {text!r}; remove one")
-        return first / _KITTI_FILE if first and (first / _KITTI_FILE).is_file() else first
+        return first / _KITTI_FILE if (first / _KITTI_FILE).is_file() else first
 
     return [find(query.text) for query in item.labels.queries]
 
