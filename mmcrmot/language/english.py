@@ -55,8 +55,9 @@ DETAILS = {
     "short": "",
     "long-sleeved": "long sleeve",
     "short-sleeved": "short sleeve",
-    "sleeveless": "",
+    "sleeveless": "no sleeves, without sleeves",
     "hooded": "hood",
+    "collared": "",
     "padded": "puffer, puffy, quilted",
     "bright": "neon, fluorescent, vivid",
     "high-visibility": "hi vis, high vis, hi viz, high viz, reflective, safety",
@@ -65,7 +66,8 @@ DETAILS = {
     "knitted": "knit, wool, woolen, woollen, woolly",
     "loose": "baggy",
     "tight": "skinny",
-    "curly": "",
+    "curly": "wavy",
+    "straight": "",
     "large": "big",
     "small": "",
     "little": "",
@@ -76,10 +78,18 @@ DETAILS = {
     "old": "older, elderly, senior",
 }
 
+# What a garment has on it, and a person does not: "a shirt with a logo", unlike "with a kite".
+TRIM = (
+    *("logo", "design", "graphic", "picture", "lettering", "letter", "writing", "text", "word"),
+    *("number", "emblem", "badge", "patch", "printing", "collar", "sleeve", "cuff", "trim", "hem"),
+    *("lining", "pocket", "button", "zip", "zipper", "lace", "sole", "strap", "band", "brim"),
+    *("fringe", "ruffle", "panel", "accent", "pompom", "fur"),
+)
+
 NOUNS = {
     "person": {
         "person": "people, pedestrian, someone, somebody, anyone, anybody, everyone, everybody, "
-        "individual, human, passerby, passers by, folks, whoever",
+        "individual, human, subject, passerby, passers by, folks, whoever",
         "adult": "grown up",
         "man": "men, male, guy, gentleman, gentlemen, gent, bloke, dude, fellow, chap",
         "woman": "women, female, lady, ladies, gal",
@@ -122,7 +132,7 @@ NOUNS = {
         "skirt": "miniskirt",
     },
     "shoes": {
-        "shoes": "shoe, footwear, loafers, heels, high heels",
+        "shoes": "shoe, footwear, loafers, flats, heels, high heels",
         "sneakers": "sneaker, trainers, running shoes, tennis shoes, sports shoes, gym shoes",
         "boots": "boot, wellies",
         "sandals": "sandal, flip flops, slippers",
@@ -212,7 +222,13 @@ CIRCUMSTANCES = (
     "off, over, under, back, forward, backward, ahead, front, side, middle, centre, center, "
     "corner, edge, far, nearby, distant, foreground, background, now, alone, "
     "together, direction, first, last, other, street, road, pavement, sidewalk, path, grass, lawn, "
-    "stairs, entrance, scene, video, footage, frame, picture, image, view, seen"
+    "stairs, entrance, scene, video, footage, frame, picture, image, view, seen, viewed"
+)
+
+# These tell of a pose, and are nothing that a person wears or holds.
+BODY = (
+    *("rear", "profile", "body", "head", "neck", "shoulder", "arm", "elbow", "wrist", "hand"),
+    *("waist", "hip", "leg", "knee", "foot", "feet"),
 )
 
 # Words that stand for another wording.
@@ -275,7 +291,7 @@ _IN_THE_FOOTAGE = ", ".join(
 )
 
 GRAMMAR = {
-    "article": "a, an, the, some, any, this, these, his, her, their, its, pair of, two, three, "
+    "article": "a, an, the, some, any, this, these, his, her, their, its, two, three, "
     "four, several, group of",
     "and": "and, &, +, /, plus, as well as",
     "or": "or, nor, and/or",
@@ -298,13 +314,16 @@ GRAMMAR = {
     "along, around, inside, outside, against, passing, facing, watching, approaching, crossing, "
     "entering, leaving, waiting for, left of, right of, closest to, nearest, nearest to, far from, "
     "farthest from, furthest from",
-    "filler": "who can, who, that, which, he, she, they, he's, she's, they're, it, one, those, "
+    "filler": "pair of, he or she, he/she, "
+    "who can, who, that, which, he, she, they, he's, she's, they're, it, one, those, "
     "does, do, also, both, either, very, mostly, not only, only, color, colour, colored, coloured, "
     "pattern, of, from, find, track, follow, show, locate, identify, select, search for, look at, "
     "look for, looking for, i'm, i am, i want, i need, can you, could you, can be seen, "
     "who can be seen, you can see, where is, where are, where's, there is, there are, me, please, "
     "every, each, all the, all of the, something, anything, sort of, kind of, in hand, "
     "in his hand, in her hand, in his arms, in her arms, on his back, on her back, on their back, "
+    "on his feet, on her feet, on their feet, appears to be, appear to be, seems to be, "
+    "appears to, seems to, what, as well, photo of, picture of, image of, "
     "on his head, on her head, here, there, visible, in view, on screen, " + _IN_THE_FOOTAGE,
     # These only look like known words: idioms, and words one slip away from a known one.
     "unknown": "holding hands, hand in hand, on top of, on the top, on the bottom left, "

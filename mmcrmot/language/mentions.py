@@ -57,6 +57,8 @@ class Mention:
             denied: "not in a red coat" allows a blue coat.
         alternatives: any of these will do in its place. "A red or blue coat" is a red coat whose
             alternative is a blue coat. They are never negated or nested themselves.
+        modifiers: unknown words before its noun, such as "corduroy", in lower case.
+        trim: what it has on it, such as "with a fur collar", likewise.
         words: the stretch of the sentence that it was read from, as typed.
         start: where that stretch begins.
     """
@@ -70,6 +72,8 @@ class Mention:
     age: str | None = None
     negated: bool = False
     alternatives: tuple[Mention, ...] = ()
+    modifiers: tuple[str, ...] = field(default=(), compare=False)
+    trim: tuple[str, ...] = field(default=(), compare=False)
     words: str = field(default="", compare=False)
     start: int = field(default=0, compare=False)
 

@@ -1,7 +1,9 @@
 """Read a sentence into mentions, by rule."""
 
 from dataclasses import replace
+from itertools import pairwise
 
+from mmcrmot.language import english
 from mmcrmot.language.mentions import WORN, Description, Kind, Mention
 from mmcrmot.language.phrases import Phrase, split_phrases
 from mmcrmot.language.vocabulary import Token, Vocabulary, default_vocabulary
@@ -9,12 +11,17 @@ from mmcrmot.language.vocabulary import Token, Vocabulary, default_vocabulary
 _VERBS = ("wear", "hold", "ride", "in", "with")
 _ANYONE = Mention(Kind.PERSON, "person")
 _ON_EVERYONE = (Kind.HAIR, Kind.TOP, Kind.BOTTOM, Kind.SHOES, Kind.OUTFIT)
+_MOST_MODIFIERS = 2  # more unknown words in a row are a clause, or another language
 _POSSESSIVES = ("his", "her", "their")
 
 
 def parse(sentence: str, vocabulary: Vocabulary | None = None) -> Description:
     """What a sentence says about its target. Any text is accepted; see `Description.unknown`."""
     return _Reader(sentence, vocabulary or default_vocabulary()).read()
+
+
+def _may_be_a_thing(token: Token) -> bool:
+    return token.is_strange and token.value.removesuffix("s") not in english.BODY
 
 
 class _Reader:
@@ -42,7 +49,9 @@ class _Reader:
                 self.negation = None  # "a barefoot boy"
             for token in phrase.lead:
                 self._obey(token, phrase)
-            if self._is_aside(phrase):
+            if self._is_trim(phrase):
+                self._add_trim(phrase)
+            elif self._is_aside(phrase):
                 self.unknown.update(phrase.lead, phrase.tokens)
                 self.adjacent = False
             else:
@@ -56,7 +65,18 @@ class _Reader:
         denied = [m for m in self.mentions if m.kind == Kind.PERSON and m.negated]
         if denied and target in (None, _ANYONE):  # "everyone except women"
             self.mentions.remove(target := denied[0])
-        return Description(target, tuple(self.mentions), self._unknown_runs())
+        return Description(
+            target and self._with_pronoun(target), tuple(self.mentions), self._unknown_runs()
+        )
+
+    def _with_pronoun(self, target: Mention) -> Mention:
+        """The person of "A person in red. She has a bag" is a woman."""
+        pairs = pairwise(self.tokens)
+        opening = (b.value for a, b in pairs if a.role == "stop" and b.value in english.SUBJECTS)
+        said = {english.SUBJECTS[word].split()[0] for word in opening}
+        if target != _ANYONE or len(said) != 1:
+            return target
+        return replace(target, noun=min(said), gender=self.vocabulary.genders.get(min(said)))
 
     def _obey(self, token: Token, phrase: Phrase) -> None:
         """Update the state for a function word that leads the phrase."""
@@ -101,6 +121,46 @@ class _Reader:
                 return roles == {"or"}
         return False
 
+    def _is_named_again(self, phrase: Phrase) -> bool:
+        """Whether it is the second man of "A man in red. The man has a bag"."""
+        if self.target is None or phrase.head is None or phrase.head.kind != Kind.PERSON:
+            return False
+        opens = [token.value for token in phrase.lead[-2:]] in ([".", "the"], [".", "this"])
+        return opens and phrase.head.value in (self.mentions[self.target].noun, "person")
+
+    def _is_trim(self, phrase: Phrase) -> bool:
+        """Whether it is the logo of "a shirt with a white logo"."""
+        previous = self.mentions[-1] if self.mentions and self.adjacent else None
+        if previous is None or previous.kind not in WORN or previous.noun == "clothes":
+            return False
+        leads = [token.value for token in phrase.lead if token.role != "article"]
+        last = phrase.tokens[-1].value
+        named = last in english.TRIM or last.removesuffix("s") in english.TRIM
+        return leads in (["with"], ["has"]) and named and not (self.negation or self.bystander)
+
+    def _add_trim(self, phrase: Phrase) -> None:
+        words = "with " + self._spelled([*phrase.lead[1:], *phrase.tokens])
+        self.unknown.update(phrase.lead, phrase.tokens)
+        self.mentions[-1] = replace(self.mentions[-1], trim=(*self.mentions[-1].trim, words))
+        self.adjacent = False
+
+    def _spelled(self, tokens: list[Token]) -> str:
+        return " ".join(self.sentence[token.start : token.end].lower() for token in tokens)
+
+    def _modifiers(self, phrase: Phrase) -> tuple[str, ...]:
+        """The unknown words next to its noun or its known qualities, as one run."""
+        words = [token for token in phrase.body if token.is_strange and token.value.isalpha()]
+        after_a_lead = bool(phrase.lead) and phrase.lead[-1].role in (
+            *_VERBS,
+            "article",
+            "and",
+            "comma",
+        )
+        known = next((token.start for token in phrase.body if token.role != "unknown"), 0)
+        # In "she adorns a coat" and "adorning black shorts", the unknown word is a verb.
+        words = [t for t in words if after_a_lead or (known and t.start > known)]
+        return (self._spelled(words),) if 0 < len(words) <= _MOST_MODIFIERS else ()
+
     def _is_aside(self, phrase: Phrase) -> bool:
         """Whether the phrase is about somebody or something other than the target."""
         previous = self.mentions[-1] if self.mentions and self.adjacent else None
@@ -112,7 +172,7 @@ class _Reader:
             # A second person, unless carried, denied, or listed as in "men and women".
             listed = previous and previous.kind == Kind.PERSON and not phrase.follows("with")
             second = self.target is not None and not (listed or self.negation)
-            if not self.mentions:  # "look at the man", "a passing man"
+            if not self.mentions or self._is_named_again(phrase):  # "look at the man"
                 self.bystander = None
             elif self.bystander or (second and self._kind_of(phrase, phrase.head) != Kind.HELD):
                 self.bystander = "person"
@@ -137,10 +197,12 @@ class _Reader:
             # "Not both a man and in red" is beyond a list of mentions; the features are denied.
             self.unknown.update(phrase.tokens if phrase.head.value != "person" else ())
             return False
+        if self._is_named_again(phrase):
+            return False
         if kind == Kind.PERSON:
             self._read_person(phrase, phrase.head)
         else:
-            self._add(phrase, Mention(kind, phrase.head.value))
+            self._add(phrase, Mention(kind, phrase.head.value, modifiers=self._modifiers(phrase)))
         return True
 
     def _take_unknown_noun(self, phrase: Phrase) -> None:
@@ -152,7 +214,7 @@ class _Reader:
             if token.role == "unknown" and token.value.endswith(("ing", "ed"))
         )
         end = next(actions, len(body))
-        if not end or body[end - 1].role != "unknown":
+        if not (end and _may_be_a_thing(body[end - 1])):
             return
         coloured = any(token.colour for token in body[:end])
         counted = phrase.follows("article") or body[end - 1].value.endswith("s")
@@ -270,6 +332,12 @@ class _Reader:
         options = self._qualify(replace(plain, words=self.sentence[start:end], start=start), phrase)
         negated = self.negation is not None
         if self._is_alternative(phrase, plain.kind, negated):
+            if (
+                not (phrase.body or phrase.follows("article"))
+                and plain.kind == self.mentions[-1].kind
+            ):
+                # "A brown jacket or coat" is brown either way.
+                options = [replace(options[0], colours=self.mentions[-1].options[-1].colours)]
             options = [*self.mentions[-1].options, *options]
             if not phrase.follows("and", "or"):  # "A person, female" is one woman.
                 options = [option for option in options if option != _ANYONE] or options[:1]

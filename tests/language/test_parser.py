@@ -66,6 +66,13 @@ def summary(sentence):
         ("a red coat or a blue one", "top: a red coat | top: a blue coat"),
         ("in a coat, jeans or shorts", "top: a coat; bottom: jeans | bottom: shorts"),
         ("a man next to a car wearing a red coat", "top: a red coat"),
+        ("in a brown jacket or coat", "top: a brown jacket | top: a brown coat"),
+        (
+            "A man in red. The man has a dark pair of shoes.",
+            "outfit: red clothes; shoes: dark shoes",
+        ),
+        ("Seen from the back, the woman wears a red top", "top: a red top"),
+        ("a shirt with a white logo", "top: a shirt"),
     ],
 )
 def test_features(sentence, expected):

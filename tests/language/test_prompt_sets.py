@@ -6,9 +6,9 @@ import pytest
 from mmcrmot.language import Vocabulary
 from mmcrmot.language.query.conjunctions import compile_description
 from mmcrmot.models.encoders.part_encoder import PARTS
-from mmcrmot.models.scorers.attribute.calibration import SELDOM, SIGLIP2_BASE
+from mmcrmot.models.scorers.attribute.calibration import Calibration
 
-VOCABULARY = Vocabulary()
+VOCABULARY, KINDS = Vocabulary(), Calibration.of().kinds
 
 
 def prompt_sets_of(text):
@@ -25,7 +25,7 @@ def test_every_prompt_set_of_random_sentences_can_be_scored():
     random, count = np.random.default_rng(0), 0
     for _ in range(600):
         for prompt_set in prompt_sets_of(" ".join(random.choice(words, random.integers(1, 9)))):
-            assert prompt_set.kind in {*SIGLIP2_BASE, *SELDOM} and prompt_set.part in PARTS
+            assert prompt_set.kind in KINDS and prompt_set.part in PARTS
             assert (
                 prompt_set.positives
                 and prompt_set.negatives
@@ -58,10 +58,27 @@ def test_the_sentence_prompt_leaves_out_what_is_denied():
     )
 
 
-def test_the_torso_is_asked_only_for_the_outer_layer():
-    assert prompt_sets_of("a man in a black jacket and a white shirt") == prompt_sets_of(
-        "a man in a black jacket"
-    )
+def test_a_shirt_under_a_jacket_need_not_beat_the_jackets_colour():
+    text = "a man in a black jacket and a white shirt"
+    (inner,) = set(prompt_sets_of(text)) - set(prompt_sets_of("a man in a black jacket"))
+    assert "white" in inner.positives[0] and "black" not in " ".join(inner.negatives)
+
+
+@pytest.mark.parametrize(
+    ("text", "positive", "rival"),
+    [
+        ("a man in a leather jacket", "leather jacket", "puffer jacket"),
+        ("a man in a quilted coat", "puffer coat", "leather coat"),
+        ("a worker in a hi-vis vest", "high-visibility vest", "plain vest"),
+        ("a woman in a sleeveless dress", "sleeveless", "long-sleeved"),
+        ("a man in corduroy trousers", "corduroy trousers", "cotton trousers"),
+        ("a coat with a fur collar", "coat with a fur collar", "plain coat"),
+        ("a man with a backpack", "backpack", "handbag"),
+    ],
+)
+def test_a_detail_is_asked_against_its_rivals(text, positive, rival):
+    (own,) = (each for each in prompt_sets_of(text) if positive in each.positives[0])
+    assert any(rival in prompt for prompt in own.negatives)
 
 
 def test_a_denied_kind_of_person_is_asked_as_a_person():

@@ -83,7 +83,9 @@ class QueryCompiler:
                 return _Refusal(refusals.INVISIBLE)
             if tracked and self._is_of_another_class(text, description):
                 return _Refusal(refusals.for_class(None, tracked), absent=True)
-        invisible = [w for w in description.unknown if described and self._is_invisible(w, text)]
+        trim = [words for mention in description.features for words in mention.trim]
+        doubtful = [w for w in description.unknown if described and w.lower() not in trim]
+        invisible = [words for words in doubtful if self._is_invisible(words, text)]
         visible = self._without(text, invisible)
         if invisible and not (of_object or names_appearance(parse(visible, self.vocabulary))):
             return _Refusal(refusals.INVISIBLE)  # "someone holding a grudge"

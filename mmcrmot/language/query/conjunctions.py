@@ -11,6 +11,7 @@ from mmcrmot.language.query.explaining import canonical, unchecked_words
 from mmcrmot.language.query.feature_prompts import (
     NOTHING,
     feature_prompts,
+    layer_prompts,
     presence,
     strict,
 )
@@ -31,6 +32,7 @@ _LAYERS = (
 )
 _PLAIN = (*NOTHING, "a man", "a woman")
 _WITH = re.compile(r"\bwith\s+(?:an?\s+)?$", re.IGNORECASE)
+_PLURAL = re.compile(r"(?:men|people|children|[^su]s|\b(?:every|any|who)\w+)$", re.IGNORECASE)
 _EVERYDAY = (
     *("bag", "handbag", "backpack", "plastic bag", "hat", "cap", "glasses", "sunglasses", "scarf"),
     *("hair", "ponytail", "bald head", "beard", "dress", "suit", "boots", "sandals"),
@@ -49,8 +51,7 @@ def compile_description(
     clauses, checked = [], []
     worn = [c for m in description.features if m.kind in WORN and not m.negated for c in m.colours]
     for mention in description.mentions:
-        if sentence_prompt and _is_covered(mention, description.features):
-            continue  # The torso shows the outer layer, so only the sentence score asks for it.
+        outer = _covering(mention, description.features)
         options = []
         for option in mention.options:
             built_in = option.noun in vocabulary.nouns[option.kind]
@@ -58,6 +59,8 @@ def compile_description(
                 prompt_sets = tuple(person_prompts(option))
             elif target and not of_person and option.noun in {o.noun for o in target.options}:
                 prompt_sets = tuple(object_prompts(option, built_in, tracked))
+            elif outer:
+                prompt_sets = tuple(layer_prompts(option, [c for m in outer for c in m.colours]))
             else:
                 prompt_sets = tuple(feature_prompts(option, built_in, vocabulary, worn))
             if not mention.negated and _must_stand_out(option, built_in, description, text):
@@ -94,7 +97,8 @@ def compile_description(
         clauses.append(
             _stands_out(sentence_prompt, _PLAIN if of_person else (f"a {subject.noun}",))
         )
-    return Conjunction(tuple(clauses), sentence_prompt, understood, read_as, unchecked)
+    plural = target is not None and bool(_PLURAL.search(target.words))
+    return Conjunction(tuple(clauses), sentence_prompt, understood, read_as, unchecked, plural)
 
 
 def _with_subject(
@@ -148,7 +152,7 @@ def _must_stand_out(mention: Mention, built_in: bool, description: Description, 
     if mention.colours and not (beside or mention.kind in (Kind.HELD, Kind.HEADWEAR)):
         return False
     others = [other for other in description.features if mention not in other.options]
-    return not (built_in or mention.colours) or not any(other.colours for other in others)
+    return not any(other.colours for other in others)
 
 
 def _stands_out(phrase: str, plain: Sequence[str]) -> Clause:
@@ -171,7 +175,9 @@ def _as_checked(mention: Mention, prompt_sets: Sequence[PromptSet]) -> Mention:
     asked = {word for prompt_set in prompt_sets for word in prompt_set.details}
     coloured = any("colour" in prompt_set.kind for prompt_set in prompt_sets)
     details = tuple(word for word in (*mention.details, *CAR_STYLES) if word in asked)
-    return replace(mention, details=details, colours=mention.colours if coloured else ())
+    details += tuple(words for words in mention.modifiers if words in asked)
+    trim = tuple(words for words in mention.trim if words in asked)
+    return replace(mention, trim=trim, details=details, colours=mention.colours if coloured else ())
 
 
 def _affirmed_unknowns(description: Description, vocabulary: Vocabulary) -> list[str]:
@@ -185,10 +191,11 @@ def _affirmed_unknowns(description: Description, vocabulary: Vocabulary) -> list
     ]
 
 
-def _is_covered(mention: Mention, features: Sequence[Mention]) -> bool:
-    """Whether it is the shirt of "a black jacket and a white shirt"."""
+def _covering(mention: Mention, features: Sequence[Mention]) -> list[Mention]:
+    """For the shirt of "a black jacket and a white shirt", the jacket."""
     worn = [m for m in features if m.kind in WORN and not m.negated and m.noun in _LAYERS]
-    return mention in worn and any(_LAYERS[o.noun] > _LAYERS[mention.noun] for o in worn)
+    outer = [m for m in worn if mention in worn and _LAYERS[m.noun] > _LAYERS[mention.noun]]
+    return [option for m in outer for option in m.options]
 
 
 def _sentence_prompt(text: str, description: Description, unknown: list[str]) -> str | None:

@@ -1,5 +1,6 @@
 """Saying what is checked of a description, and which of its words are not."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,11 +22,16 @@ def _named(mention: Mention, verb: str = "") -> str:
     def one(option: Mention) -> str:
         colours = " and ".join(sorted(str(replace(c, word="")) for c in option.colours))
         colours = colours.replace("light yellow", "blond") if option.kind is Kind.HAIR else colours
-        parts = (*sorted(set(option.details)), colours, option.pattern, option.noun)
+        parts = (*sorted(set(option.details)), colours, option.pattern, option.noun, *option.trim)
         return " ".join(part for part in parts if part)
 
     options = " or ".join(sorted(set(map(one, mention.options))))
     return "not " * mention.negated + f"{verb} {options}".lstrip()
+
+
+def _spans(text: str, runs: Sequence[str]) -> list[range]:
+    patterns = (r"\W+".join(map(re.escape, words.split())) for words in runs)
+    return [range(*m.span()) for p in patterns for m in re.finditer(p, text, re.IGNORECASE)]
 
 
 def unchecked_words(
@@ -44,6 +50,9 @@ def unchecked_words(
         if token.occupation or token.value in _COUNTS:
             return True
         own = [o for m in checked if m.start <= token.start < m.end for o in m.options]
+        said = [words for m in checked for o in m.options for words in (*o.trim, *o.details)]
+        if token in unknown and any(token.start in span for span in _spans(text, said)):
+            return False
         if token.role == "unknown":
             return not any(is_class_name(token.value, option.noun) for option in own)
         if token.role == "detail" and token.value == "all":

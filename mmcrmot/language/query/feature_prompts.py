@@ -1,23 +1,17 @@
 """Prompt sets for what a person wears and carries, each on its own part of the body."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mmcrmot.language import Colour, Kind, Mention, Vocabulary
 from mmcrmot.language.english import COLOUR_NAMES, LEGWEAR
 from mmcrmot.language.mentions import PUSHED
-from mmcrmot.language.query.structure import PromptSet
+from mmcrmot.language.query.detail_prompts import detail_prompts
+from mmcrmot.language.query.structure import PromptSet, choice
 
 _BASIC = tuple(name for name in COLOUR_NAMES if " " not in name)
 _HAIR_COLOURS = ("black", "brown", "blonde", "red", "gray", "white")
 _SHADES = {"dark": ("black", "brown"), "light": ("white", "beige", "blonde")}
-# "Dark blue" also fits black clothes, so it is no evidence of blue.
-_NEIGHBOURS = {
-    "blue": ["dark blue"],
-    "brown": ["brown", "beige"],
-    "black": ["dark gray"],
-    "white": ["light gray"],
-}
 _OF_ANY_SHADE = ("gray", "blue", "green", "purple", "pink")
 
 _PART_OF = {
@@ -37,6 +31,7 @@ _COLOURED = {
 }
 # What each garment also covers, and what rules it out. "Coat" and "top" stand for any top.
 _TOPS = ("jacket", "sweater", "hoodie", "shirt", "t-shirt", "vest")
+_BAGS = ("bag", "handbag", "backpack", "plastic bag")
 _COVERS = {
     "trousers": ("jeans", "leggings"),
     "leggings": ("trousers",),
@@ -46,7 +41,7 @@ _COVERS = {
     "t-shirt": ("shirt",),
     "hat": ("cap",),
     "cap": ("hat",),
-    "bag": ("handbag", "backpack", "plastic bag"),
+    "bag": _BAGS[1:],
 }
 _CONFUSED = {"jacket": ("sweater",), "sweater": ("jacket",), "hoodie": ("sweater",)}
 _HAIR_LENGTHS = {length: f"a person with {length} hair" for length in ("short", "long")}
@@ -60,7 +55,7 @@ def strict(prompt_set: PromptSet) -> PromptSet:
     if kind == "headwear" and negatives == _BARE_HEAD:  # A helmet is not just any hat.
         hats = tuple(Mention(Kind.HEADWEAR, noun).prompt for noun in ("hat", "cap"))
         prompt_set = replace(prompt_set, negatives=negatives + hats, family=family + hats)
-    asks_presence = kind in ("age", "item", "headwear", "transport", "outfit")
+    asks_presence = kind in ("age", "item", "headwear", "transport", "outfit", "open")
     return replace(prompt_set, kind="seldom") if asks_presence else prompt_set
 
 
@@ -68,6 +63,7 @@ def feature_prompts(
     mention: Mention, built_in: bool, vocabulary: Vocabulary, worn: Sequence[Colour]
 ) -> Iterator[PromptSet]:
     yield from colour_prompts(mention, built_in, worn)
+    yield from detail_prompts(mention, _part(mention), built_in)
     if mention.pattern:
         family = tuple(f"a person wearing {name} clothes" for name in vocabulary.patterns)
         plain, own = (f"a person wearing {name} clothes" for name in ("plain", mention.pattern))
@@ -81,20 +77,33 @@ def feature_prompts(
             phrases = {noun: Mention(mention.kind, noun).prompt for noun in nouns}
             covered = (mention.noun, *_COVERS.get(mention.noun, ()))
             kind = "legwear" if mention.kind is Kind.BOTTOM else "garment"
-            yield choice(
-                kind, _PART_OF[mention.kind], phrases, covered, _CONFUSED.get(mention.noun, ())
-            )
+            yield choice(kind, _part(mention), phrases, covered, _CONFUSED.get(mention.noun, ()))
     elif mention.noun == "hair" and (lengths := _HAIR_LENGTHS.keys() & mention.details):
-        length = choice("headwear", "head", _HAIR_LENGTHS, sorted(lengths))
+        length = choice("hair", "head", _HAIR_LENGTHS, sorted(lengths))
         yield replace(length, details=tuple(lengths))
     elif mention.noun not in ("clothes", "hair", "shoes", "sneakers"):
         yield presence(mention, built_in)
 
 
+def _part(mention: Mention) -> str:
+    return "head" if mention.noun in _ON_THE_HEAD else _PART_OF.get(mention.kind, "whole")
+
+
+def layer_prompts(mention: Mention, outer: Sequence[Colour]) -> Iterator[PromptSet]:
+    """The colours of a shirt that shows under a jacket, whose own are on neither side."""
+    phrases = {name: f"a person wearing a {name} shirt under a jacket" for name in _BASIC}
+    neutral = [name for colour in (*outer, *mention.colours) for name in _matching(colour, _BASIC)]
+    for colour in mention.colours:
+        if (positives := _matching(colour, _BASIC)) and set(_BASIC) - set(neutral):
+            yield replace(
+                choice("inner colour", "torso", phrases, positives, neutral), colours=_BASIC
+            )
+
+
 def presence(mention: Mention, built_in: bool) -> PromptSet:
     nouns = (mention.noun, *_COVERS.get(mention.noun, ()))
     positives = tuple(Mention(mention.kind, noun).prompt for noun in nouns)
-    part = "head" if mention.noun in _ON_THE_HEAD else _PART_OF.get(mention.kind, "whole")
+    part = _part(mention)
     if mention.noun == "bald head":
         return PromptSet("headwear", part, _BARE_HEAD[-1:], _BARE_HEAD[:-1], _BARE_HEAD)
     if mention.kind is Kind.OUTFIT:
@@ -103,12 +112,18 @@ def presence(mention: Mention, built_in: bool) -> PromptSet:
             "a person wearing a t-shirt and shorts",
             "a person wearing a shirt and jeans",
         )
+    elif mention.noun in _BAGS:
+        others = (noun for noun in _BAGS[1:] if noun not in nouns)
+        negatives = (*NOTHING, *(Mention(Kind.HELD, noun).prompt for noun in others))
     else:
         negatives = _BARE_HEAD if part == "head" else NOTHING
     large = {Kind.OUTFIT: "outfit", Kind.TRANSPORT: "transport"}
     kind = "headwear" if part == "head" else large.get(mention.kind, "item")
     kind = "transport" if mention.noun in PUSHED else kind
-    return PromptSet(kind, part, positives, negatives, positives + negatives, built_in)
+    kind = "bag" if mention.noun in _BAGS else "hair" if mention.kind is Kind.HAIR else kind
+    kind = kind if built_in else "open"
+    family = positives + negatives
+    return PromptSet(kind, part, positives, negatives, family, built_in)
 
 
 def colour_prompts(
@@ -142,6 +157,8 @@ def colour_prompts(
             if positives and set(names) - set(neutral):
                 part = _PART_OF.get(kind, "whole")
                 curve = "colour" if large else "small colour"
+                curve = {Kind.SHOES: "shoe colour", Kind.HAIR: "hair colour"}.get(kind, curve)
+                curve = curve if kind in _PART_OF else "item colour"
                 chosen = choice(
                     curve, part, phrases, positives, neutral, built_in or kind in _PART_OF
                 )
@@ -161,34 +178,11 @@ def _matching(colour: Colour, names: Sequence[str]) -> list[str]:
         return [special]
     shades = [colour.shade] if colour.shade else ["light", "dark"]
     wanted = [colour.name, *(f"{shade} {colour.name}" for shade in shades)]
-    return [name for name in names if name in wanted and (colour.shade or name != "dark blue")]
+    return [name for name in names if name in wanted]
 
 
 def _near(colour: Colour, kind: Kind) -> list[str]:
     """Names that neither confirm nor rule out a stated colour."""
     if colour.name is None:
         return list(_OF_ANY_SHADE)
-    if kind is Kind.HAIR:
-        return ["gray", "white"] if colour.name in ("gray", "white") else []
-    if colour.shade == "light" and colour.name != "brown":
-        return []
-    return _NEIGHBOURS.get(colour.name, [])
-
-
-def choice(
-    kind: str,
-    part: str,
-    phrases: dict[str, str],
-    positives: Iterable[str],
-    neutral: Iterable[str] = (),
-    built_in: bool = True,
-) -> PromptSet:
-    negatives = tuple(phrases[name] for name in phrases if name not in (*positives, *neutral))
-    return PromptSet(
-        kind,
-        part,
-        tuple(phrases[name] for name in positives),
-        negatives,
-        tuple(phrases.values()),
-        built_in,
-    )
+    return ["gray", "white"] if kind is Kind.HAIR and colour.name in ("gray", "white") else []

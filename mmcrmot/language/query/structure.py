@@ -1,5 +1,6 @@
 """A query: what a sentence asks of an identity, in prompts that a dual encoder can score."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mmcrmot.structures import Understanding
@@ -28,6 +29,20 @@ class PromptSet:
     details: tuple[str, ...] = ()
 
 
+def choice(
+    kind: str,
+    part: str,
+    phrases: dict[str, str],
+    positives: Iterable[str],
+    neutral: Iterable[str] = (),
+    built_in: bool = True,
+) -> PromptSet:
+    """Some of the named `phrases` against the rest. The `neutral` ones are on neither side."""
+    negatives = tuple(phrases[name] for name in phrases if name not in (*positives, *neutral))
+    own = tuple(phrases[name] for name in positives)
+    return PromptSet(kind, part, own, negatives, tuple(phrases.values()), built_in)
+
+
 @dataclass(frozen=True)
 class Clause:
     """Holds if all the prompt sets of any option pass; or, when negated, if no option's do."""
@@ -44,6 +59,7 @@ class Conjunction:
         sentence_prompt: what to match as a whole, without any denial; None if the clauses say all.
         understood: whether the clauses can carry the decision, rather than that prompt alone.
         read_as, unchecked: as in `Answer`.
+        plural: whether it asks for several ("men in red"), so that nobody is a runner-up.
     """
 
     clauses: tuple[Clause, ...]
@@ -51,6 +67,7 @@ class Conjunction:
     understood: bool
     read_as: str
     unchecked: tuple[str, ...] = ()
+    plural: bool = False
 
     @property
     def prompt_sets(self) -> list[PromptSet]:

@@ -5,11 +5,8 @@ from dataclasses import replace
 
 from mmcrmot.language import Mention
 from mmcrmot.language.english import VEHICLES
-from mmcrmot.language.query.feature_prompts import (
-    choice,
-    colour_prompts,
-)
-from mmcrmot.language.query.structure import PromptSet
+from mmcrmot.language.query.feature_prompts import colour_prompts
+from mmcrmot.language.query.structure import PromptSet, choice
 
 _THINGS = tuple(f"a photo of {thing}" for thing in ("an object", "a sign", "a wall", "a plant"))
 _PEOPLE = {
@@ -49,10 +46,10 @@ _CLASSES = {
 def object_prompts(mention: Mention, built_in: bool, tracked: str | None) -> Iterator[PromptSet]:
     # Its colour is plain to see.
     yield from (
-        replace(prompt_set, kind="colour") for prompt_set in colour_prompts(mention, built_in)
+        replace(prompt_set, kind="paint colour") for prompt_set in colour_prompts(mention, built_in)
     )
     if style := next((s for s in CAR_STYLES if s in mention.words.lower()), None):
-        yield replace(choice("transport", "whole", CAR_STYLES, [style]), details=(style,))
+        yield replace(choice("class", "whole", CAR_STYLES, [style]), details=(style,))
     nouns = VEHICLES if mention.noun == "vehicle" else (mention.noun,)
     positives = [noun for noun in nouns if noun in _CLASSES]
     if positives and tracked not in nouns:  # The detector has not settled that it is a van, say.
@@ -60,7 +57,7 @@ def object_prompts(mention: Mention, built_in: bool, tracked: str | None) -> Ite
 
 
 def class_prompts(positives: Sequence[str]) -> PromptSet:
-    return choice("transport", "whole", _CLASSES, positives)
+    return choice("class", "whole", _CLASSES, positives)
 
 
 def person_prompts(mention: Mention) -> Iterator[PromptSet]:

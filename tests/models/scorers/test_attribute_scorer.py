@@ -18,6 +18,7 @@ from mmcrmot.structures.table import joined_columns
 # Frames that show each person whole.
 FRAMES = {5: 505, 13: 235, 19: 106, 20: 106, 23: 63}
 BLUE_SHIRT_SHORTS, PINK_SHIRT, GREEN_JACKET, BLUE_SHIRT_TROUSERS, BLACK_JACKET = FRAMES
+LONG = "A woman with dark hair in a {} jacket, black trousers and black shoes, with a black handbag"
 
 
 @pytest.fixture(scope="module")
@@ -26,20 +27,33 @@ def scorer():
 
 
 @pytest.fixture(scope="module")
-def scores(scorer, test_data):
+def crops(test_data):
     folder = test_data / "footage/mot16_09"
     truth = read_labels(folder).tracks
     with FrameReader(open_view(folder / "view1.mp4")) as reader:
-        crops = [
-            crop_box(reader.read(frame), truth.boxes[(truth.ids == n) & (truth.frames == frame)][0])
-            for n, frame in FRAMES.items()
-        ]
-    cuts = [
-        Crop(crop, Detections.build(0, 1, np.ones((1, 4)), uids=n), n)
-        for n, crop in zip(FRAMES, crops, strict=True)
-    ]
-    evidence = joined_columns(encode_crops(scorer, cuts))
+        return {
+            n: crop_box(reader.read(at), truth.boxes[(truth.ids == n) & (truth.frames == at)][0])
+            for n, at in FRAMES.items()
+        }
+
+
+def evidence_of(scorer, crops):
+    cuts = [Crop(c, Detections.build(0, 1, np.ones((1, 4)), uids=n), n) for n, c in crops.items()]
+    return joined_columns(encode_crops(scorer, cuts))
+
+
+@pytest.fixture(scope="module")
+def evidence(scorer, crops):
+    return evidence_of(scorer, crops)
+
+
+@pytest.fixture(scope="module")
+def scores(scorer, evidence):
     return lambda *texts: scorer.score(evidence, scorer.encode_texts(texts))
+
+
+def returned(fits):
+    return {n for n, fit in zip(FRAMES, fits, strict=True) if fit >= 0.5}
 
 
 @pytest.mark.parametrize(
@@ -53,10 +67,38 @@ def scores(scorer, test_data):
         ("Someone in a pink or green top.", {PINK_SHIRT, GREEN_JACKET}),
         ("A person riding a bicycle.", set()),
         ("a person", set(FRAMES)),
+        (LONG.format("green"), {GREEN_JACKET}),
+        (LONG.format("red"), set()),
     ],
 )
 def test_a_sentence_returns_those_who_fit_all_of_it(scores, text, meant):
-    assert {n for n, fit in zip(FRAMES, scores(text)[:, 0], strict=True) if fit >= 0.5} == meant
+    assert returned(scores(text)[:, 0]) == meant
+
+
+def test_someone_seen_from_the_waist_up_is_judged_on_the_top(scorer, crops):
+    halves = evidence_of(scorer, {n: crop[: len(crop) // 2] for n, crop in crops.items()})
+    texts = ["a woman in a green jacket and black trousers", "a woman in a red jacket and jeans"]
+    fits = scorer.score(halves, scorer.encode_texts([*texts, "a person in blue trousers"]))
+    assert list(FRAMES)[fits[:, 0].argmax()] == GREEN_JACKET in returned(fits[:, 0])
+    assert (fits[:, 1:] < 0.5).all()  # Two have blue shirts where the legs would be.
+
+
+def test_a_man_is_every_man(scores):
+    men, women = map(returned, scores("a man", "a woman").T)
+    assert men >= {BLUE_SHIRT_SHORTS, BLUE_SHIRT_TROUSERS, BLACK_JACKET}
+    assert GREEN_JACKET in women - men
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_clear_fit_is_returned_whoever_else_is_indexed(scorer, evidence, seed):
+    texts = scorer.encode_texts(["a man", "a man in a blue shirt", "a woman in a green jacket"])
+    clear = scorer.score(evidence, texts) > 0.99
+    random = np.random.default_rng(seed)
+    rows = np.append(np.arange(len(FRAMES)), random.integers(0, len(FRAMES), 500))
+    crowd = {name: column[rows] for name, column in evidence.items()}
+    crowd["ids"] = np.arange(len(rows))
+    crowd["parts"][len(FRAMES) :] += random.normal(0, 0.02, crowd["parts"][len(FRAMES) :].shape)
+    assert clear.any() and (scorer.score(crowd, texts)[: len(FRAMES)][clear] >= 0.5).all()
 
 
 def test_spelling_and_other_sentences_change_no_score(scores):
@@ -85,10 +127,20 @@ def test_a_sentence_that_would_be_cut_is_refused(scorer):
         scorer.check_texts(["a man in a very " + "very " * 70 + "red coat"])
 
 
-@pytest.mark.parametrize("entry", [{"colour": (1, 2)}, {"color": (1, 2, 3)}, {"gist": 1}])
+@pytest.mark.parametrize(
+    "entry",
+    [{"color": (1, 2, 3)}, {"curves": {"colour": (1, 2)}}, {"decision": 1}, {"biases": {"a": "b"}}],
+)
 def test_a_malformed_calibration_is_refused(entry):
-    with pytest.raises(InputError, match=next(iter(entry))):
+    with pytest.raises(InputError, match="calibration"):
         MODELS.build(load_config("zero_shot").model.scorer | {"calibration": entry})
+
+
+def test_a_stored_calibration_of_the_first_release_gives_way_to_the_built_in_one(scorer):
+    stored = {"calibration": {"colour": (1.21, 2.18, 0.62), "gist": (1.19, 2.32)}}
+    with pytest.warns(InputWarning, match="fit_scorer"):
+        built = MODELS.build(load_config("zero_shot").model.scorer | stored)
+    assert built.calibration.tables() == scorer.calibration.tables()
 
 
 def test_colours_asked_of_gray_footage_get_a_warning(scorer):

@@ -3,7 +3,7 @@ import pytest
 
 from mmcrmot.language.english import COLOUR_NAMES
 from mmcrmot.models.encoders.part_encoder import PARTS
-from mmcrmot.models.scorers.attribute.colour_names import colour_shares, confusion
+from mmcrmot.models.scorers.attribute.colour_names import colour_shares
 from mmcrmot.ops.lighting import neutral_gains, scaled
 
 
@@ -55,7 +55,3 @@ def test_each_part_has_its_own_colour(colour, name):
     named = dict(zip(PARTS, np.take(COLOUR_NAMES, shares.argmax(1)), strict=True))
     assert (named["torso"], named["legs"]) == (name, "black")
     np.testing.assert_allclose(shares.sum(1), 1, atol=1e-4)
-
-
-def test_neighbouring_colours_are_confused_and_distant_ones_are_not():
-    assert confusion("black", "dark gray") > 0.5 > 0.05 > confusion("black", "yellow")

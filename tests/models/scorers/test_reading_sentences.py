@@ -130,13 +130,13 @@ def test_several_people_and_exceptions(ask):
     ("text", "read_as", "unchecked"),
     [
         ("A man in a red coat.", "man; red coat", ()),
-        ("the guy wearing a crimson leather overcoat", "man; red coat", ("leather",)),
+        ("the guy wearing a crimson leather overcoat", "man; leather red coat", ()),
         ("a man in a red jaket, walking by the door", "man; red jacket; walking", ("by the door",)),
         ("a nurse in grey pants and a white top", "person; white top; gray trousers", ("nurse",)),
         (
             "two men in a black jacket and a white shirt",
-            "man; black jacket",
-            ("two", "white shirt"),
+            "man; black jacket; white shirt",
+            ("two",),
         ),
         ("a woman in red and a dog", "woman; red clothes; dog", ()),
         ("everyone visible in this video", "person", ()),

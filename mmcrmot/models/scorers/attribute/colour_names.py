@@ -4,8 +4,6 @@ A network guesses colours from the context, and may see yellow where there is no
 tell a coat from a wall, but they make other mistakes, and blur does not trouble them.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 from scipy.special import softmax
@@ -36,7 +34,6 @@ _SWATCHES = {
     "dark red": [(100, 25, 35), (65, 22, 28)],
 }
 _WIDTH, _HEIGHT = 20, 40
-_NEAR = 2.5  # perceived steps
 
 
 def colour_shares(crop: np.ndarray) -> np.ndarray:
@@ -53,13 +50,6 @@ def colour_shares(crop: np.ndarray) -> np.ndarray:
             for left, top, right, bottom in PARTS.values()
         ]
     )
-
-
-@cache
-def confusion(first: str, second: str) -> float:
-    """How easily people mistake one name for another: near 1 for neighbours, 0 for opposites."""
-    a, b = (_perceived(np.array([_SWATCHES[name]]))[0] for name in (first, second))
-    return float(np.exp(-np.square((a[:, None] - b) / _NEAR).sum(-1).min() / 2))
 
 
 def _perceived(image: np.ndarray) -> np.ndarray:
