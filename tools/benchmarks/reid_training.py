@@ -19,7 +19,6 @@ from mmcrmot.engine.training import run_training
 from mmcrmot.models.reid.model import ReIDModel
 from mmcrmot.ops.grouping import group_sums, unit
 from mmcrmot.registry import MODELS
-from mmcrmot.structures.tracks import group_rows
 from mmcrmot.terminal import short_errors
 
 
@@ -43,12 +42,8 @@ def embed(model: ReIDModel, seen: Sightings) -> np.ndarray:
 
 def rank_1(seen: Sightings, embeddings: np.ndarray, one_crop: bool) -> float:
     """A person in the gallery is the mean of their crops."""
-    hits, random = [], np.random.default_rng(0)
-    for camera, own in group_rows(seen.cameras[seen.firsts]):
-        queries, rows = seen.firsts[own], np.flatnonzero(seen.tested & (seen.cameras != camera))
-        if one_crop:
-            rows = random.permutation(np.intersect1d(rows, seen.firsts))
-            rows = rows[np.unique(seen.ids[rows], return_index=True)[1]]
+    hits = []
+    for queries, rows in seen.searches(one_crop):
         people, owners = np.unique(seen.ids[rows], return_inverse=True)
         means = unit(group_sums(owners, embeddings[rows], np.ones(len(rows))))
         hits.append(people[(embeddings[queries] @ means.T).argmax(1)] == seen.ids[queries])

@@ -6,6 +6,7 @@ without sentences chose the model's constants, so `retrieval` and `returns` use 
 
 import argparse
 import time
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,6 +41,16 @@ class Sightings:
         self.ends = np.array([rows[[0, -1]] for rows in self.groups])
         self.firsts = self.ends[self.tested[self.ends[:, 0]], 0]
 
+    def searches(self, one_crop: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The rows of each camera's queries, and of their gallery from the other cameras."""
+        random = np.random.default_rng(0)
+        for camera, own in group_rows(self.cameras[self.firsts]):
+            rows = np.flatnonzero(self.tested & (self.cameras != camera))
+            if one_crop:
+                rows = random.permutation(np.intersect1d(rows, self.firsts))
+                rows = rows[np.unique(self.ids[rows], return_index=True)[1]]
+            yield self.firsts[own], rows
+
     @cached_property
     def paired(self) -> Columns:
         """Of every crop, beside another of its person and camera, as `track` encodes them."""
@@ -71,15 +82,10 @@ class Sightings:
 
 def retrieval(seen: Sightings) -> None:
     """Rank 1 of single crops, against a gallery that holds nothing from the query's camera."""
-    random = np.random.default_rng(0)
     galleries = {"one crop": seen.alone, "all crops": seen.paired if seen.people.sentences else {}}
     for name, features in filter(lambda item: item[1], galleries.items()):
         hits: dict[str, list[bool]] = {"colour histograms": [], "without stripes": [], "ours": []}
-        for camera, own in group_rows(seen.cameras[seen.firsts]):
-            queries, rows = seen.firsts[own], np.flatnonzero(seen.tested & (seen.cameras != camera))
-            if name == "one crop":
-                rows = random.permutation(np.intersect1d(rows, seen.firsts))
-                rows = rows[np.unique(seen.ids[rows], return_index=True)[1]]
+        for queries, rows in seen.searches(one_crop=name == "one crop"):
             gallery = {kind: column[rows] for kind, column in features.items()}
             gallery |= {"ids": seen.ids[rows], "views": seen.cameras[rows]}
             asked = {kind: column[queries] for kind, column in seen.alone.items()}
