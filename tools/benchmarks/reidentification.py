@@ -1,7 +1,7 @@
 """Re-identification on labelled person crops: retrieval, returns to a view, and a day of strangers.
 
 PEOPLE holds `market1501/` and `ilids_vid/`, as `_people.py` reads them. Market-1501's people
-without sentences chose the model's constants, so `retrieval` and `returns` use the described ones.
+without sentences chose the model's features, so `retrieval` and `returns` use the described ones.
 """
 
 import argparse

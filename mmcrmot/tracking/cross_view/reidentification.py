@@ -16,7 +16,7 @@ from mmcrmot.tracking.cross_view.track_embeddings import Gallery
 # The LLR is a line over the similarity, in standard deviations of strangers'. It follows the
 # likeliest strangers among labelled people, who are more alike than a normal distribution says.
 _SLOPE, _EVEN = 1.7, 1.4
-_MERGE_COST = 1.2  # LLR; mistaking a stranger is worse than missing a return
+_MERGE_COST = 1.5  # LLR; mistaking a stranger is worse than missing a return
 _SECOND_PARTNER_COST = 3.0  # LLR; a person may be in two tracklets
 _MATCHED_SHARES = np.array([0.01, 0.1, 0.3, 0.6, 0.9])  # equally likely, before the evidence
 _PRIOR_PAIRS = 20
