@@ -50,7 +50,9 @@ _KINDS = {
 }
 _WCCN_SHRINKAGE = 0.01  # of the total variance
 _WHITENING_RANK = 3.0  # data of fewer dimensions, such as a few people's, is hardly whitened
-_USUAL_CONTRAST = np.float32([60, 16, 20])  # in Lab, between a band's colour and the whole person's
+_USUAL_CONTRAST = np.array(
+    [60, 16, 20], np.float32
+)  # in Lab, between a band's colour and the whole person's
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,7 @@ class _Space:
         lengths = np.linalg.norm(centred, axis=(1, 2))[:, None]
         stripes = unit(np.concatenate(self._whitened(centred))).reshape(len(means), -1)
         commons = [self.commons.get(view, self.commons[None]) for view in views.tolist()]
-        return unit(np.column_stack([unit(stripes) * lengths, np.float32(commons)]))
+        return unit(np.column_stack([unit(stripes) * lengths, np.array(commons, np.float32)]))
 
     def _centred(self, means: np.ndarray, views: np.ndarray) -> np.ndarray:
         return means - [self.centres.get(view, self.centres[None]) for view in views.tolist()]
@@ -122,7 +124,7 @@ class ReIDModel:
 
     @property
     def _weights(self) -> np.ndarray:
-        weights = np.float32([_KINDS[name].weight for name in self._spaces])
+        weights = np.array([_KINDS[name].weight for name in self._spaces], np.float32)
         return weights / weights.sum()
 
     @property
@@ -154,7 +156,7 @@ class _Tracks:
         count = len(next(iter(crops.values())))
         ids, views = (crops.get(name, np.full(count, -1)) for name in ("ids", "views"))
         (self.ids, self.views), self.of_crops = np.unique([ids, views], return_inverse=True, axis=1)
-        self.crop_weights = np.float32(crops.get("weights", np.ones(count)))
+        self.crop_weights = crops.get("weights", np.ones(count)).astype(np.float32)
         self.weights = np.minimum(np.bincount(self.of_crops, self.crop_weights), 1)
 
     def means(self, values: np.ndarray) -> np.ndarray:

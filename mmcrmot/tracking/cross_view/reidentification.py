@@ -80,7 +80,7 @@ def _standardised(
     similarity = np.arctanh(similarity.clip(-0.99, 0.99))  # Fisher's transformation
     variance = (_PRIOR_PAIRS * spread**2 + similarity @ similarity) / (_PRIOR_PAIRS + len(a))
     # Beyond the usual spread, similarities are wide only because people recur.
-    return similarity / min(np.sqrt(variance), spread)
+    return similarity / np.minimum(np.sqrt(variance), spread)
 
 
 def _log_odds(
