@@ -146,8 +146,8 @@ VIEWS = (
     "(?:in|on|from|by) (?:the )?(?:view|camera|cam) ?@",
     "(?:in|on|from|by) the @ (?:view|camera)",
 )
-#: These kinds of view tell how somebody looks.
-ASPECTS = ("front", "rear", "back", "side", "profile", "full", "same", "other")
+#: These name no camera, as in "in the rear view".
+ASPECTS = ("front", "rear", "back", "side", "profile", "full", "same", "other", "camera", "cameras")
 
 DENIALS = (
     "(?:not|never|neither|no longer|non|without|\\w+n't|except(?: for)?|excluding|other than)"

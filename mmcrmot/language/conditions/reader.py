@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from mmcrmot.language.classes import detected_as
+from mmcrmot.language.classes import detected_as, is_vehicle
 from mmcrmot.language.conditions import english, remainder
 from mmcrmot.language.conditions.clauses import Stated, canonical, join_cues
 from mmcrmot.language.conditions.cues import find_cues
@@ -59,6 +59,11 @@ class RequestReader:
     def _anyone(self) -> str:
         return "everything" if self.classes[1:] else next(iter(self.classes), "everyone")
 
+    @property
+    def _vehicle(self) -> str:
+        """What "vehicles" are: cars, unless only some other kind is tracked."""
+        return self._anyone if is_vehicle(self._anyone) else "car"
+
     def _words(self, text: str) -> Words:
         return Words(text, self.vocabulary, self.classes)
 
@@ -66,7 +71,7 @@ class RequestReader:
         """A parked car's direction is a matter of its appearance."""
         if cue.conditions and cue.names[0] in english.FACING and words.is_of_vehicles:
             facing = f"a {words.subject_nouns()[0]} {english.FACING[cue.names[0]]}"
-            facing = facing.replace("vehicle", "car")
+            facing = facing.replace("vehicle", self._vehicle)
             if self.checks and self.checks(facing):
                 condition = Condition(cue.names[0], other=Request((Term(facing),)))
                 return replace(cue, conditions=(condition,))
@@ -172,7 +177,7 @@ class RequestReader:
         if remainder.names_nobody(rest):
             rest = self._words(self._anyone)
         return Term(
-            remainder.plain_vehicles(rest) or rest.text,
+            remainder.plain_vehicles(rest, self._vehicle) or rest.text,
             canonical(clauses, rest.is_of_vehicles),
             tuple(words.text[start:end].strip() for start, end in asides),
         )

@@ -1,8 +1,8 @@
 """What is left of a description for the scorer, once its conditions are cut out."""
 
+from mmcrmot.language.classes import is_vehicle
 from mmcrmot.language.conditions import english
 from mmcrmot.language.conditions.words import SUBJECT, Words, pattern
-from mmcrmot.language.english import VEHICLES
 from mmcrmot.language.vocabulary import Token
 
 type Stretch = tuple[int, int]
@@ -69,8 +69,12 @@ def names_nobody(words: Words) -> bool:
     return all(t.role in (*_GRAMMAR, "stop") or t.value == "everything" for t in words.tokens)
 
 
-def plain_vehicles(words: Words) -> str | None:
-    """Such as "black cars" for "autos painted in a black hue"; None if it says anything else."""
+def plain_vehicles(words: Words, vehicle: str = "car") -> str | None:
+    """Such as "black cars" for "autos painted in a black hue"; None if it says anything else.
+
+    Args:
+        vehicle: what that word stands for.
+    """
     paint = [match.span() for match in words.find(f"{english.PAINT}|{english.LINKS}")]
     idle = ("is", "filler", "article", "in", "with", "comma", "stop", "and")
     meant = [
@@ -78,9 +82,13 @@ def plain_vehicles(words: Words) -> str | None:
         for token in words.tokens
         if token.role not in idle and not any(start <= token.start < end for start, end in paint)
     ]
-    nouns = {"car" if t.value == "vehicle" else t.value for t in meant if t.role == SUBJECT}
+    nouns = {vehicle if t.value == "vehicle" else t.value for t in meant if t.role == SUBJECT}
     colours = [token for token in meant if token.role == "colour"]
-    if len(nouns) != 1 or not nouns <= {*VEHICLES} or {t.role for t in meant} - {SUBJECT, "colour"}:
+    if (
+        len(nouns) != 1
+        or not all(map(is_vehicle, nouns))
+        or {t.role for t in meant} - {SUBJECT, "colour"}
+    ):
         return None
     if len({t.colour for t in colours}) > 1 and colours[0].end + 1 < colours[-1].start:
         return None  # "black and white cars" may be two kinds
