@@ -6,6 +6,7 @@ no pictures, the camera's motion is taken from the boxes: most cars at the roads
 """
 
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -67,9 +68,14 @@ def ego_motion_of(scene: Scene, cars: Tracks) -> EgoMotion:
     return EgoMotion(view.times, np.c_[moved, 0 * moved], zoom * advances)
 
 
+@cache
 def read(text: str) -> tuple[str, Request]:
     name = next(iter(classes_needed(text, CLASSES)), "person")
     return name, RequestReader(default_vocabulary(), [name]).read(text)
+
+
+def names_in(text: str) -> set[str]:
+    return {condition.name for term in read(text)[1].terms() for condition in term.conditions}
 
 
 def kind_of(text: str) -> str | None:
@@ -79,7 +85,7 @@ def kind_of(text: str) -> str | None:
     bare = [t.role for t in Words(term.appearance, vocabulary).tokens if t.role != "article"]
     if others or bare != [SUBJECT] or tokens[0].value not in ("person", "car", "vehicle"):
         return None
-    names = {condition.name for condition in term.conditions}
+    names = names_in(text)
     return "class and side" if names <= SIDES else "ahead" if names == {"ahead"} else "motion"
 
 
@@ -97,13 +103,19 @@ def main() -> None:
             choosers[name] = RowChooser(
                 scene, own, lambda _, e=ego_motion: e, anyone, name == "car"
             )
-        for entry, query in zip(
-            expressions(args.labels, video), labelled.labels.queries, strict=True
-        ):
-            if kind := kind_of(entry.get("raw_sentence") or query.text):
+        entries, queries = expressions(args.labels, video), labelled.labels.queries
+        sources = [entry.get("raw_sentence") or entry["sentence"] for entry in entries]
+        sides = defaultdict(set)
+        for source, query in zip(sources, queries, strict=True):
+            if kind_of(source) == "class and side":
+                sides[query.tracks.digest()] |= names_in(source)
+        for source, query in zip(sources, queries, strict=True):
+            if kind := kind_of(source):
                 name, request = read(query.text)
                 chosen = rows[name][choosers[name].rows(request).holds(rows[name])]
                 scores[kind].append([hota_score(query.tracks, r) for r in (chosen, rows[name])])
+                if kind == "class and side" and sides[query.tracks.digest()] != SIDES:
+                    scores[f"{kind}, unless left and right have one label"] += scores[kind][-1:]
     for kind, pairs in sorted(scores.items()):
         ours, plain = (HotaScore.pool(each).figures()["HOTA"] for each in zip(*pairs, strict=True))
         print(f"{kind}: {len(pairs)} sentences, HOTA {ours:.1f}; the whole class gives {plain:.1f}")
