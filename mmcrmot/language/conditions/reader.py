@@ -169,7 +169,7 @@ class RequestReader:
     ) -> Term:
         cuts = [(each.start, each.end) for each in own]
         cuts += [*cut, *remainder.links(words, cuts)]
-        asides = []
+        asides: list[Stretch] = []
         for each in own:
             end = min([group[1], *(start for start, _ in cuts if start >= each.end)])
             asides += filter(None, [remainder.aside(words, each.end, end)])
