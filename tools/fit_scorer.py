@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from benchmarks._people import read_people
 from fitting.cases import Case
 from fitting.people import people_cases, people_figures
 from fitting.scenes import SceneCase, scene_case, scene_figures, with_sentences
@@ -24,6 +23,7 @@ from mmcrmot.datasets.own_scenes import OwnScenes
 from mmcrmot.engine.recipes import model_of_recipe
 from mmcrmot.index.migration import readable
 from mmcrmot.index.store import Index
+from mmcrmot.io.formats.person_crops import read_people
 from mmcrmot.models.scorers.attribute.calibration import Calibration
 from mmcrmot.models.scorers.attribute.decision import probabilities
 from mmcrmot.models.scorers.attribute.scorer import AttributeScorer

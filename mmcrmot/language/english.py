@@ -323,7 +323,7 @@ GRAMMAR = {
     "every, each, all the, all of the, something, anything, sort of, kind of, in hand, "
     "in his hand, in her hand, in his arms, in her arms, on his back, on her back, on their back, "
     "on his feet, on her feet, on their feet, appears to be, appear to be, seems to be, "
-    "appears to, seems to, what, as well, photo of, picture of, image of, "
+    "we can see, appears to, seems to, what, as well, photo of, picture of, image of, "
     "on his head, on her head, here, there, visible, in view, on screen, " + _IN_THE_FOOTAGE,
     # These only look like known words: idioms, and words one slip away from a known one.
     "unknown": "holding hands, hand in hand, on top of, on the top, on the bottom left, "

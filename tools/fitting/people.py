@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from benchmarks._people import People
 from fitting.cases import Case, measured
 
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import value_digest
+from mmcrmot.io.formats.person_crops import People
 from mmcrmot.models.scorers.attribute.scorer import AttributeScorer
 from mmcrmot.models.scorers.base import Evidence
 from mmcrmot.paths import cache_dir
