@@ -39,6 +39,7 @@ _SET = {
     "hair colour": (1.1, 1.5, 0.8),
     "paint colour": (1.0, 2.5, 0.8),
     "class": (1.5, 4.0, 0.8),
+    "facing": (2.0, 0.0, 0.8),
 }
 _DECISION, _DECISION_SPREAD = (5, 0.8, 5, 5, -1, 0.5), (1, 0.5, 1, 2, 2, 1)
 _BIAS_SPREAD = 0.5

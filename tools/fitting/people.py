@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from fitting.cases import Case, measured
 
+from fitting.cases import Case, measured
 from mmcrmot.errors import InputError
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.formats.person_crops import People

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from fitting.cases import Case, measured
 
+from fitting.cases import Case, measured
 from mmcrmot.errors import InputError
 from mmcrmot.evaluation import score_scene
 from mmcrmot.evaluation.cross_view import cross_view_score

@@ -10,6 +10,7 @@ from mmcrmot.language.classes import is_class_name, is_object, other_class
 from mmcrmot.language.groups import split_groups
 from mmcrmot.language.judgements import names_appearance
 from mmcrmot.language.query.conjunctions import compile_description
+from mmcrmot.language.query.facing import split_facing, with_facing
 from mmcrmot.language.query.structure import Conjunction, Query
 from mmcrmot.structures import Understanding
 
@@ -68,6 +69,12 @@ class QueryCompiler:
         return Query(understanding, tuple(wanted), tuple(excepted))
 
     def _read(self, text: str) -> Conjunction | _Refusal:
+        rest, side = split_facing(text)
+        subject = self.tracked or "person"
+        read = self._read_looks(rest if rest.strip() or not side else subject)
+        return with_facing(read, side, subject) if side and isinstance(read, Conjunction) else read
+
+    def _read_looks(self, text: str) -> Conjunction | _Refusal:
         description = parse(text, self.vocabulary)
         target, tracked = description.target, self.tracked
         if tracked and (asked := other_class(description, tracked)):

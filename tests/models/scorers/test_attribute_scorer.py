@@ -83,6 +83,11 @@ def test_someone_seen_from_the_waist_up_is_judged_on_the_top(scorer, crops):
     assert (fits[:, 1:] < 0.5).all()  # Two have blue shirts where the legs would be.
 
 
+def test_facing_is_judged_from_the_picture(scores):
+    toward, away = map(returned, scores("people facing the camera", "who is facing away").T)
+    assert toward >= {GREEN_JACKET, BLUE_SHIRT_TROUSERS} and BLACK_JACKET in away - toward
+
+
 def test_a_man_is_every_man(scores):
     men, women = map(returned, scores("a man", "a woman").T)
     assert men >= {BLUE_SHIRT_SHORTS, BLUE_SHIRT_TROUSERS, BLACK_JACKET}

@@ -13,7 +13,8 @@ from mmcrmot.models.scorers.attribute.similarities import Similarities
 
 _SHADES_OF_GRAY = {"black", "white", "gray", "light gray", "dark gray"}
 _STRAY_PIXELS = 0.02  # the share of a part that any colour may have by accident
-_OF_THE_SUBJECT = ("person", "gender", "age")
+_OF_THE_CLASS = ("person", "class")
+_OF_THE_SUBJECT = (*_OF_THE_CLASS, "gender", "age")
 _BOTTOMS = ("black trousers", "blue jeans", "gray trousers", "beige shorts", "a black skirt")
 _COLOURS = ("black", "white", "gray", "red", "green", "blue", "yellow", "brown")
 #: Ordinary descriptions. An identity's similarities to them normalise its sentence score.
@@ -162,7 +163,7 @@ def _ruled_out(people: Similarities, prompt_set: PromptSet) -> np.ndarray:
 
 def _details(people: Similarities, conjunction: Conjunction) -> np.ndarray:
     firsts = chain(*(clause.options[0] for clause in conjunction.clauses))
-    seen = (people.seen(each.part) for each in firsts if each.kind != "person")
+    seen = (people.seen(each.part) for each in firsts if each.kind not in _OF_THE_CLASS)
     return np.maximum(sum(seen, np.zeros(len(people))) - 1, 0)
 
 

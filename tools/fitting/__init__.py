@@ -1,0 +1,1 @@
+"""The data that tools/fit_scorer.py fits on."""
