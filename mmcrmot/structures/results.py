@@ -52,16 +52,19 @@ class SceneResult:
 
     Attributes:
         turns: by view, the quarter turns anticlockwise that stood a sideways camera upright.
+        classes: the tracks of each further class, by its name. No id is in two classes.
     """
 
     tracks: Tracks
     answers: list[Answer]
     turns: dict[int, int] = field(default_factory=dict)
+    classes: dict[str, Tracks] = field(default_factory=dict)
 
     def loaded(self) -> SceneResult:
         """With all rows in memory, where they outlast their index."""
         answers = [replace(answer, tracks=answer.tracks.loaded()) for answer in self.answers]
-        return replace(self, tracks=self.tracks.loaded(), answers=answers)
+        classes = {name: tracks.loaded() for name, tracks in self.classes.items()}
+        return replace(self, tracks=self.tracks.loaded(), answers=answers, classes=classes)
 
 
 @dataclass(frozen=True, eq=False)

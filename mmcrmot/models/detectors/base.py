@@ -27,6 +27,14 @@ class Detector(Stage, ABC):
         """Names what is done only for views like this one. The index records it."""
         return ""
 
+    def possible_targets(self) -> list[str]:
+        """The classes that `for_targets` takes. Sentences can then ask for them."""
+        return []
+
+    def for_targets(self, targets: Sequence[str]) -> Sequence[Detector]:
+        """A detector like this one for each class. They will be shown the same frames in turn."""
+        raise NotImplementedError
+
     def forget(self) -> None:
         """Called before each segment of the index, since a resumed run may start at any of them.
 
@@ -48,7 +56,7 @@ def checked_target(target: object) -> str:
     if not isinstance(target, str):
         raise InputError(
             f"the detector's target is the name of one class, such as person, not {target!r}; "
-            "track each class in a run of its own"
+            "sentences can ask for further classes"
         )
     return target
 

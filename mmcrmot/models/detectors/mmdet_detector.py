@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,15 @@ class MMDetDetector(Detector):
             raise InputError(f"the MMDetection detector's file {missing[0]} does not exist")
         return value_digest(self._config.model, self._config.test_dataloader, files_digest(files))
 
+    def possible_targets(self) -> list[str]:
+        return list(self._parts[2].values())
+
+    def for_targets(self, targets: Sequence[str]) -> list[MMDetDetector]:
+        parts, detectors = self._parts, [copy(self) for _ in targets]
+        for detector, target in zip(detectors, targets, strict=True):
+            detector.target, detector._parts = target, parts
+        return detectors
+
     @cached_property
     def _config(self) -> Config:
         config = load_config(self.config_path)
@@ -68,8 +78,8 @@ class MMDetDetector(Detector):
         return config
 
     @cached_property
-    def _parts(self) -> tuple[Any, Compose, int]:
-        """The network, its test pipeline and the target's label."""
+    def _parts(self) -> tuple[Any, Compose, dict[int, str]]:
+        """The network, its test pipeline and its classes by label."""
         from mmdet import registry
         from mmdet.utils import get_test_pipeline_cfg
 
@@ -82,13 +92,13 @@ class MMDetDetector(Detector):
                 pipeline = Compose([{"type": "LoadImageFromNDArray"}, *steps])
         checkpoint = read_checkpoint(Path(self.checkpoint)) if self.checkpoint else {}
         classes = dict(enumerate(self._classes(checkpoint.get("meta") or {})))
-        label = class_index(self.target, classes, self.config_path.name)
+        class_index(self.target, classes, self.config_path.name)
         if self.checkpoint:
             _load_zoo_weights(network, checkpoint, Path(self.checkpoint))
         else:
             message = f"{self.config_path.name} runs on random weights, so its boxes mean nothing"
             warnings.warn(message, InputWarning, stacklevel=1)
-        return network.to(self.device).eval(), pipeline, label
+        return network.to(self.device).eval(), pipeline, classes
 
     def _classes(self, meta: dict[str, Any]) -> Sequence[str]:
         """Those that the config lists, or else the checkpoint, or else the dataset's type."""
@@ -114,7 +124,8 @@ class MMDetDetector(Detector):
         return [found for part in self._batches.map(self._detect_batch, frames) for found in part]
 
     def _detect_batch(self, frames: Sequence[Frame]) -> list[Detections]:
-        network, pipeline, label = self._parts
+        network, pipeline, classes = self._parts
+        label = class_index(self.target, classes, self.config_path.name)
         # MMDetection's pipelines start from BGR.
         images = [np.ascontiguousarray(frame.image[..., ::-1]) for frame in frames]
         batch = pseudo_collate([pipeline({"img": image, "img_id": 0}) for image in images])

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
@@ -64,6 +65,13 @@ class DetectionNetwork(ABC):
     @abstractmethod
     def find(self, images: np.ndarray, device: torch.device) -> list[Candidates]:
         """`images` is RGB uint8, (N, H, W, 3)."""
+
+    def with_classes(self, classes: Sequence[str]) -> DetectionNetwork:
+        """The same loaded network, read for other classes. Not for an open-vocabulary one."""
+        network = copy(self)
+        network.classes = list(classes)
+        vars(network).pop("_labels", None)
+        return network
 
     @cached_property
     def _labels(self) -> list[int]:

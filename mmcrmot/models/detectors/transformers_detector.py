@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from mmcrmot.errors import InputError
+from mmcrmot.language.class_sentences import COMMON_CLASSES
 from mmcrmot.models import hub
 from mmcrmot.models.detectors import networks
 from mmcrmot.models.detectors.base import Detector, checked_limits, checked_target
@@ -15,7 +16,9 @@ from mmcrmot.models.detectors.collage import Collage
 from mmcrmot.models.detectors.crowds import CrowdZoom
 from mmcrmot.models.detectors.focus import ChangeFocus
 from mmcrmot.models.detectors.magnifier import FAITHFUL_SCALE, Magnifier
+from mmcrmot.models.detectors.shared_passes import one_network_each
 from mmcrmot.models.images import checked_size
+from mmcrmot.models.runtime.settings import model_settings
 from mmcrmot.models.runtime.torch_backend import build_backend
 from mmcrmot.ops.nms import nms
 from mmcrmot.registry import MODELS
@@ -132,6 +135,21 @@ class TransformersDetector(Detector):
             return None
         network = DeviceThreadProxy(self._network)
         return deepcopy(self, {id(self._network): network, id(self.backend): self.backend})
+
+    def possible_targets(self) -> list[str]:
+        if networks.scoring_of(self.model) == "prompted":
+            return list(COMMON_CLASSES)
+        return list(dict.fromkeys(model_settings(self.model)["id2label"].values()))
+
+    def for_targets(self, targets: Sequence[str]) -> list[TransformersDetector]:
+        shared = {id(self._network): self._network, id(self.backend): self.backend}
+        detectors = [deepcopy(self, dict(shared)) for _ in targets]
+        own = one_network_each(self._network, targets, _HINT * self.min_score)
+        for detector, target, network in zip(detectors, targets, own, strict=True):
+            detector.target, detector._network = target, network
+            if networks.scoring_of(self.model) == "prompted":  # its prompts would compete
+                del detector._network
+        return detectors
 
     def forget(self) -> None:
         self._magnifier.forget()
