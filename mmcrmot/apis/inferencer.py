@@ -29,7 +29,7 @@ class CRMOTInferencer:
         config: a config file, or a shipped config's name. The default needs no training.
         checkpoint: the weights of a trained config.
         device: "cpu", "cuda" or "cuda:N"; by default CUDA if there is one.
-        cfg_options: overrides by dotted key, such as `{"model.detector.target": "car"}`.
+        cfg_options: overrides by dotted key, such as `{"model.scheduler.rate": 10}`.
         detections: a MOTChallenge detection file per view, in place of the detector.
     """
 

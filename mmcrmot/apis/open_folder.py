@@ -8,15 +8,19 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from mmcrmot.apis.searcher import Searcher, check_has_index
+from mmcrmot.engine.recipes import listed_classes
 from mmcrmot.errors import InputError, InputWarning
+from mmcrmot.index.classes import class_indexes
 from mmcrmot.index.editing import new_edit
 from mmcrmot.index.owned_folder import is_read_only
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.index.store import DamagedIndexError
+from mmcrmot.index.stored_tracks import all_classes
 from mmcrmot.io.sentences import check_sentences
 from mmcrmot.language.sentences import sentence_key
 from mmcrmot.models.runtime.memory import reporting_full_memory
 from mmcrmot.pipeline.answering import answer_again
+from mmcrmot.pipeline.classes import ClassReader
 from mmcrmot.pipeline.publishing import publish, warn_of_views
 from mmcrmot.structures import Cutoff, SceneResult
 
@@ -30,7 +34,8 @@ def open_folder(root: str | Path, device: str | None, trust: bool) -> Iterator[O
         refusal = None
         try:
             stack.enter_context(folder.claim())
-            folder.index.restore_from_spares()
+            for index in (folder.index, *class_indexes(folder.index).values()):
+                index.restore_from_spares()
         except OSError as error:
             if not is_read_only(error):
                 raise
@@ -65,6 +70,7 @@ class OpenFolder:
             warnings.warn(message, InputWarning, stacklevel=2)
             warn_of_views(result, self._scene)
             return result
+        self._mending(lambda: self._index_classes(texts))
         result = self._mending(lambda: self._publish(texts, cutoff, removed, video))
         return replace(result, answers=result.answers[: len(texts)])
 
@@ -85,8 +91,21 @@ class OpenFolder:
         try:
             return work()
         except DamagedIndexError:
-            self._searcher.model().complete_index(self._index, self._scene)
+            for model, index in self._searcher.model().with_indexes(self._index):
+                model.complete_index(index, self._scene)
             return work()
+
+    def _index_classes(self, texts: list[str]) -> None:
+        """Detect and track the classes that these sentences need and the folder lacks."""
+        needed = ClassReader(self._searcher.model(), listed_classes(self._index)).needed(texts)
+        indexed = class_indexes(self._index)
+        if not (missing := [name for name in needed if name not in indexed]):
+            return
+        if problem := self._index.video_problem(self._scene):
+            raise InputError(f'the class "{missing[0]}" is not tracked yet, and {problem}')
+        self._searcher.model().scorer.check_texts(texts)
+        model = self._searcher.detecting_model()
+        model.index_classes(self._index, self._scene, missing)
 
     def _publish(
         self, texts: list[str], cutoff: Cutoff, removed: Collection[str], video: bool
@@ -96,7 +115,7 @@ class OpenFolder:
         self._describe_the_rest()
         result, cutoffs = self._searcher.answer(texts, cutoff), dict.fromkeys(texts, cutoff)
         digests, recipe = index.view_digests(), index.manifest()["recipe"]
-        if not folder.holds(digests, recipe, result.tracks):
+        if not folder.holds(digests, recipe, all_classes(self._scene, result)):
             stale = {t: c for t, c in folder.sentences().items() if t not in (*texts, *removed)}
             again, stale = answer_again(self._searcher.model(), index, stale)
             result, cutoffs = replace(result, answers=result.answers + again), cutoffs | stale
@@ -106,7 +125,8 @@ class OpenFolder:
 
     def _describe_the_rest(self) -> None:
         try:
-            self._searcher.model().describe_the_rest(self._index, self._scene)
+            for model, index in self._searcher.model().with_indexes(self._index):
+                model.describe_the_rest(index, self._scene)
         except InputError as error:
             if isinstance(error, DamagedIndexError) or not self._index.linked_crops()[1]:
                 raise

@@ -44,6 +44,12 @@ class Searcher:
                 self._model = recipe, model_of_recipe(recipe, self._trust).to(self._device)
         return self._model[1]
 
+    def detecting_model(self) -> TwoStageTracker:
+        """With the detector and the embedder too."""
+        with self.index.reading():
+            recipe = self.index.manifest()["recipe"]
+            return model_of_recipe(recipe, self._trust, detects=True).to(self._device)
+
     @property
     def scene(self) -> Scene:
         return self.index.scene()

@@ -12,7 +12,7 @@ from mmcrmot.io.sentences import check_sentences, read_sentences
 from mmcrmot.terminal import printable
 
 if TYPE_CHECKING:
-    from mmcrmot.structures import Answer, SceneResult, Span
+    from mmcrmot.structures import Answer, SceneResult, Span, Tracks
 
 _MAX_LISTED, _MAX_SPANS = 12, 4
 
@@ -70,8 +70,14 @@ def print_answers(result: SceneResult, out_dir: Path) -> None:
     def location(folder: Path) -> Path:
         return folder / MOSAIC if (folder / MOSAIC).exists() else folder
 
-    count = len(set(result.tracks.tracklets().ids.tolist()))
-    rows = [("Everyone", f"{count} tracked", [str(location(out_dir / "tracks"))])]
+    def tracked(tracks: Tracks) -> str:
+        return f"{len(set(tracks.tracklets().ids.tolist()))} tracked"
+
+    rows = [("Everyone", tracked(result.tracks), [str(location(out_dir / "tracks"))])]
+    rows += [
+        (printable(f"Every {name}"), tracked(tracks), [str(results.class_folder(name))])
+        for name, tracks in result.classes.items()
+    ]
     for answer in result.answers:
         details = [
             f"read as: {answer.read_as or 'nothing'}",

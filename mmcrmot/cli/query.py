@@ -1,4 +1,4 @@
-"""Answer more sentences from the results of `track`, without detecting again."""
+"""Answer more sentences from the results of `track`, detecting only a class that it lacks."""
 
 import argparse
 from pathlib import Path

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mmcrmot.errors import InputError
+from mmcrmot.index.classes import class_indexes
 from mmcrmot.index.edits import Edit, anchors_of, first_frames_from, in_words
 from mmcrmot.index.store import Index
 from mmcrmot.structures import Tracks
@@ -19,11 +20,12 @@ def new_edit(
         if not (edits := index.log.edits()):
             raise InputError("there is no edit to undo")
         return {"action": action}, f'Undid "{in_words(edits[-1])}"'
-    everyone, ids = index.tracks(), list(dict.fromkeys(ids))
+    index, ids = _holder(index, ids), list(dict.fromkeys(ids))
+    everyone = index.tracks()
     known = set(everyone.tracklets().ids.tolist())
-    for identity in set(ids) - known:
-        raise InputError(f"there is no id {identity}; report.html shows everyone")
     edit: Edit = {"action": action, "ids": ids}
+    if index.class_name:
+        edit["class"] = index.class_name
     people = [everyone.of_ids([identity]) for identity in ids]
     if action == "split":
         assert time is not None
@@ -36,6 +38,19 @@ def new_edit(
         (new_id,) = set(index.identities([edit])[0].current().ids.tolist()) - known
         return edit, f"From {clock(edit['time'])} on, id {ids[0]} is id {new_id}"
     return edit, f"Dropped id {ids[0]}"
+
+
+def _holder(main: Index, ids: Sequence[int]) -> Index:
+    """The index of the class that has all of these ids."""
+    unknown = set(ids)
+    for index in (main, *class_indexes(main).values()):
+        known = set(index.identities()[0].current().ids.tolist())
+        if known >= set(ids):
+            return index
+        unknown -= known
+    if unknown:
+        raise InputError(f"there is no id {min(unknown)}; report.html shows everyone")
+    raise InputError("these ids are of different classes, so they cannot be merged")
 
 
 def _halves(index: Index, person: Tracks, time: float) -> list[Tracks]:

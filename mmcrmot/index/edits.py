@@ -20,7 +20,8 @@ from mmcrmot.structures.boxes import elementwise_iou
 from mmcrmot.structures.identity_map import DROPPED, IdentityMap
 from mmcrmot.structures.tracks import group_rows
 
-#: `action`, the `ids` as typed, `people` (a list of anchors for each), and for a split its `time`.
+#: `action`, the `ids` as typed, `people` (a list of anchors for each), for a split its `time`,
+#: and their `class` if it is not the config's target.
 type Edit = dict[str, Any]
 #: A view's digest, a frame, and a box.
 type Anchor = tuple[str, int, list[float]]

@@ -5,7 +5,7 @@ import filecmp
 import os
 import secrets
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -27,6 +27,16 @@ def result_files(folder: Path) -> list[Path]:
     """The files of `tracks/`, or of one sentence's folder."""
     patterns = ("view[0-9].txt", "view[0-9][0-9].txt", MOSAIC)
     return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def refuse_links(paths: Iterable[Path]) -> None:
+    """A link could lead a write out of the folder, and a pipe or a device could hang a read."""
+    for path in paths:
+        if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
+            raise InputError(
+                f"{path} is a link or a special file, and mmcrmot keeps to its results folder; "
+                "delete it, or put a copy in its place"
+            )
 
 
 def is_read_only(error: OSError) -> bool:
@@ -63,6 +73,7 @@ class OwnedFolder:
                 raise OSError(errno.EACCES, "cannot write to the folder", str(folder))
         with self._lock():
             folders = [self.root / "tracks", *self.query_folders()]
+            folders += [path for path in self.root.glob("tracks/*/") if not path.is_symlink()]
             for path in [
                 *(path for name in _OWN_NAMES for path in self.root.glob(f".*{name}.*.partial")),
                 *(path for folder in folders for path in folder.glob(".*.partial")),
@@ -92,8 +103,6 @@ class OwnedFolder:
                 raise InputError(f"{path} was not made by mmcrmot; choose another folder")
 
     def _refuse_links(self) -> None:
-        """A link could lead a write out of the folder, and a pipe or a device could hang a read."""
-
         def own_paths() -> Iterator[Path]:
             yield from (self.root / name for name in _OWN_NAMES)
             yield from self.index.folder.rglob("*")
@@ -101,12 +110,7 @@ class OwnedFolder:
                 yield folder
                 yield from result_files(folder)
 
-        for path in own_paths():
-            if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
-                raise InputError(
-                    f"{path} is a link or a special file, and mmcrmot keeps to its results folder; "
-                    "delete it, or put a copy in its place"
-                )
+        refuse_links(own_paths())
 
     @contextmanager
     def draft_of(self, path: Path) -> Iterator[Path]:

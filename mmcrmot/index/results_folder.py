@@ -1,14 +1,24 @@
 """The folder that `track` and `query` write."""
 
 import json
+import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from mmcrmot.errors import InputError, InputWarning
 from mmcrmot.index.migration import migrate
-from mmcrmot.index.owned_folder import MOSAIC, REPORT, SUMMARY, OwnedFolder, result_files
+from mmcrmot.index.owned_folder import (
+    MOSAIC,
+    REPORT,
+    SUMMARY,
+    OwnedFolder,
+    refuse_links,
+    result_files,
+)
+from mmcrmot.index.stored_tracks import all_classes
 from mmcrmot.index.summary import Summary, make_summary, read_summary, summary_entry
 from mmcrmot.io.digests import value_digest
 from mmcrmot.io.formats.mot import write_tracks
@@ -34,6 +44,11 @@ class ResultsFolder(OwnedFolder):
 
     def query_folder(self, text: str) -> Path:
         return self.root / "queries" / folder_name(text)
+
+    def class_folder(self, name: str) -> Path:
+        folder = self.root / "tracks" / (re.sub(r"[^\w ]", "-", name)[:60] or "-")
+        refuse_links([folder, *result_files(folder)])
+        return folder
 
     def summary(self) -> Summary:
         """What `results.json` says or, if it was damaged or edited, said. Empty before a run."""
@@ -72,19 +87,22 @@ class ResultsFolder(OwnedFolder):
 
         Earlier answers stay if the folder `holds` these tracks. If not, `result` must have them.
         """
-        tracks = result.tracks.digest()
-        run = value_digest(digests, recipe, tracks)
+        tracks, whole = result.tracks.digest(), replace(result, tracks=all_classes(scene, result))
+        run = value_digest(digests, recipe, whole.tracks.digest())
         self.index.withdraw_unless_of(digests, recipe)  # an end-to-end model makes no index
         earlier = self.summary()
         same_run = earlier.get("run") == run
+        before = listed if isinstance(listed := earlier.get("classes"), dict) else {}
         if earlier and not same_run:
             # No summary may list files that are about to change, yet no sentence may be forgotten.
-            self._write_summary([self._spare_summary], earlier | {"run": "", "tracks_digest": ""})
+            unfinished = {"run": "", "tracks_digest": "", "classes": dict.fromkeys(before)}
+            self._write_summary([self._spare_summary], earlier | unfinished)
             self.remove(self.summary_path)
             self.remove(self.root / REPORT)
         same_tracks = same_run or earlier.get("tracks_digest") == tracks
         for view in range(len(scene.views)):
             self._write_view(self.root / "tracks", view, result.tracks, keep_edits=same_tracks)
+        classes = self._write_classes(len(scene.views), result.classes, before)
         kept = earlier.get("queries", []) if same_run else []
         queries = {entry["text"]: entry for entry in kept if entry["text"] not in removed}
         for answer in result.answers:
@@ -94,13 +112,30 @@ class ResultsFolder(OwnedFolder):
             place = folder.relative_to(self.root).as_posix()
             queries[answer.text] = summary_entry(answer, place, cutoffs.get(answer.text, Cutoff()))
         outdated = self.query_folders() if earlier and not same_run else []
-        summary = make_summary(scene, digests, result, list(queries.values()))
-        summary |= {"run": run, "tracks_digest": tracks}
+        summary = make_summary(scene, digests, whole, list(queries.values()))
+        summary |= {"run": run, "tracks_digest": tracks} | ({"classes": classes} if classes else {})
         self._write_summary([self._spare_summary, self.summary_path], summary)
         for folder in {*outdated, *map(self.query_folder, removed)}.difference(
             map(self.query_folder, queries)
         ):
-            self._remove_answer(folder)
+            self._remove_results(folder)
+
+    def _write_classes(
+        self, views: int, classes: Mapping[str, Tracks], earlier: Mapping[str, object]
+    ) -> dict[str, dict]:
+        """Returns their entry in `results.json`. `earlier` is the one that it had."""
+        entries = {}
+        for name in earlier.keys() - classes.keys():
+            self._remove_results(self.class_folder(name))
+        for name, tracks in classes.items():
+            folder = self.class_folder(name)
+            entries[name] = {
+                "folder": folder.relative_to(self.root).as_posix(),
+                "tracks_digest": tracks.digest(),
+            }
+            for view in range(views):
+                self._write_view(folder, view, tracks, earlier.get(name) == entries[name])
+        return entries
 
     def _write_summary(self, paths: list[Path], summary: Summary) -> None:
         for path in paths:
@@ -122,7 +157,7 @@ class ResultsFolder(OwnedFolder):
                 self.remove(folder / MOSAIC)
             self.install(draft, path)
 
-    def _remove_answer(self, folder: Path) -> None:
+    def _remove_results(self, folder: Path) -> None:
         for path in result_files(folder):
             self.remove(path)
         with suppress(OSError):  # it stays if the user has put something in it

@@ -7,8 +7,10 @@ another's work. A damaged file counts as absent, so that its stage makes it agai
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -56,6 +58,9 @@ class Index:
         draft: the manifest of a run that is under way. Until `commit`, others see the earlier one.
     """
 
+    #: The class that it holds, if that is not the config's target; see `classes.py`.
+    class_name: str | None = None
+
     def __init__(self, folder: Path, draft: Manifest | None = None) -> None:
         self.folder = folder
         self.spare = folder / "spare"
@@ -63,6 +68,21 @@ class Index:
         self.log = EditLog([folder / "edits.jsonl", self.spare / "edits.jsonl"])
         self._draft = draft
         self._stores: dict[str, SegmentStore] = {}
+
+    def drafted(self, draft: Manifest) -> Self:
+        index = copy(self)
+        index._draft, index._stores = draft, {}
+        return index
+
+    def id_offset(self) -> int:
+        """What is added to the linker's ids."""
+        return 0
+
+    def highest_id(self) -> int:
+        """That any edit may have given, before the offset."""
+        edits = [edit for edit in self.log.edits() if edit.get("class") == self.class_name]
+        splits = sum(edit["action"] == "split" for edit in edits)
+        return int(self._tracklets()[0].ids.max(initial=0)) + splits
 
     def exists(self) -> bool:
         return any(path.exists() for path in self.manifest_paths)
@@ -219,7 +239,9 @@ class Index:
 
     def identities(self, more: Sequence[Edit] = ()) -> tuple[IdentityMap, list[Edit]]:
         """Who is who after the user's edits, and the edits whose people are not in these tracks."""
-        identities, edits = IdentityMap(self._tracklets()[0]), [*self.log.edits(), *more]
+        identities = IdentityMap(self._tracklets()[0])
+        identities.ids += self.id_offset()
+        edits = [e for e in (*self.log.edits(), *more) if e.get("class") == self.class_name]
         if not edits:
             return identities, []
         with self.reading(self.folder / "edits.jsonl"):

@@ -1,10 +1,11 @@
 """Tracks that stay on disk until needed, so that a day takes no more memory than an hour."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import inf
 from typing import Any
 
 from mmcrmot.io.digests import value_digest
-from mmcrmot.structures import Tracklets, Tracks
+from mmcrmot.structures import Scene, SceneResult, Tracklets, Tracks
 
 
 class StoredTracks(Tracks):
@@ -52,3 +53,38 @@ class StoredTracks(Tracks):
         listed = sorted(map(int, ids))
         digest = value_digest(self._digest, listed)
         return self.of(self._read, self._tracklets.of_ids(listed), digest)
+
+
+def all_classes(scene: Scene, result: SceneResult) -> Tracks:
+    """The tracks of the config's target and of every further class."""
+    return merged_tracks(scene, [result.tracks, *result.classes.values()])
+
+
+def merged_tracks(scene: Scene, members: Sequence[Tracks]) -> Tracks:
+    """The rows of tracks that share no id. They stay on disk."""
+    if len(members) == 1:
+        return members[0]
+
+    def read(wanted: Tracklets) -> Iterator[Tracks]:
+        ids = set(wanted.ids.tolist())
+        return _in_time_order(scene, [member.of_ids(ids).parts() for member in members])
+
+    tracklets = Tracklets.concat(member.tracklets() for member in members).joined()
+    return StoredTracks.of(read, tracklets, value_digest([member.digest() for member in members]))
+
+
+def _in_time_order(scene: Scene, streams: list[Iterator[Tracks]]) -> Iterator[Tracks]:
+    """A k-way merge of windows that end at different times, which never parts a frame's rows."""
+    reached, held = dict.fromkeys(streams, -1), Tracks.empty()
+    while reached:
+        stream = min(reached, key=reached.__getitem__)
+        if (window := next(stream, None)) is None:
+            del reached[stream]
+        else:
+            ticks = scene.ticks_of(window.views, window.frames)
+            reached[stream] = int(ticks.max(initial=reached[stream]))
+            held = Tracks.concat([held, window])
+        is_final = scene.ticks_of(held.views, held.frames) < min(reached.values(), default=inf)
+        if is_final.any():
+            yield held[is_final].sorted()
+            held = held[~is_final]

@@ -10,6 +10,7 @@ from mmcrmot.errors import InputWarning
 from mmcrmot.index.manifest import video_problem, view_digest
 from mmcrmot.index.owned_folder import MOSAIC
 from mmcrmot.index.results_folder import ResultsFolder
+from mmcrmot.index.stored_tracks import all_classes
 from mmcrmot.pipeline.reporting import write_report
 from mmcrmot.structures import Cutoff, Scene, SceneResult
 from mmcrmot.structures.data_sample import SceneSample
@@ -79,7 +80,7 @@ def publish(
 
 
 def warn_of_views(result: SceneResult, scene: Scene) -> None:
-    for note in view_notes(result, len(scene.views)):
+    for note in view_notes(replace(result, tracks=all_classes(scene, result)), len(scene.views)):
         warnings.warn(note, InputWarning, stacklevel=2)
 
 

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from mmcrmot.errors import InputWarning
+from mmcrmot.index.classes import class_indexes
 from mmcrmot.index.manifest import video_problem
 from mmcrmot.index.owned_folder import MOSAIC, REPORT
 from mmcrmot.index.results_folder import ResultsFolder
 from mmcrmot.index.store import DamagedIndexError, Index
+from mmcrmot.index.stored_tracks import all_classes
 from mmcrmot.index.summary import spans_of
 from mmcrmot.io.atomic import atomic_path
 from mmcrmot.io.digests import value_digest
@@ -44,7 +46,8 @@ def write_report(folder: ResultsFolder, scene: Scene, result: SceneResult) -> No
         stale.unlink()
 
     ranked = [_by_id(entry["identities"] + entry["near_misses"]) for entry in entries]
-    shown = people_to_show(result.tracks.tracklets(), list(map(list, ranked)))
+    tracks = all_classes(scene, result)
+    shown = people_to_show(tracks.tracklets(), list(map(list, ranked)))
     verdicts = [
         Verdict(
             entry["text"],
@@ -62,10 +65,15 @@ def write_report(folder: ResultsFolder, scene: Scene, result: SceneResult) -> No
     digests = [view["digest"] for view in summary["views"]]
     scene = scene.with_turns(result.turns)
     thumbnails = indexed_thumbnails(folder.index, shown) or find_thumbnails(
-        folder.index.folder, scene, digests, result.tracks, shown
+        folder.index.folder, scene, digests, tracks, shown
     )
     mosaic = mosaic_in(folder.root / "tracks")
-    page = render_report(scene, result.tracks, thumbnails, verdicts, mosaic, summary["notes"])
+    classes = {
+        identity: name
+        for name, own in result.classes.items()
+        for identity in own.tracklets().of_ids(shown).ids.tolist()
+    }
+    page = render_report(scene, tracks, thumbnails, verdicts, mosaic, summary["notes"], classes)
     folder.write(folder.root / REPORT, page)
 
 
@@ -85,7 +93,10 @@ def _read_scores(path: Path, wanted: list[int]) -> dict[int, float]:
 def indexed_thumbnails(index: Index, ids: list[int]) -> dict[int, list[Thumbnail]] | None:
     """Those that were kept with the crop features, if any were."""
     with suppress(DamagedIndexError), index.reading():
-        if any((found := index.thumbnails(ids)).values()):
+        found = index.thumbnails(ids)
+        for other in class_indexes(index).values():
+            found |= {identity: own for identity, own in other.thumbnails(ids).items() if own}
+        if any(found.values()):
             return found
     return None
 

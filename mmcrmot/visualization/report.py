@@ -64,8 +64,12 @@ def render_report(
     verdicts: Sequence[Verdict] = (),
     mosaic: str | None = None,
     notes: Sequence[str] = (),
+    classes: Mapping[int, str] = {},
 ) -> str:
-    """HTML about the ids in `thumbnails`, with no script and no outside file but the mosaics."""
+    """HTML about the ids in `thumbnails`, with no script and no outside file but the mosaics.
+
+    `classes` names the class of each id that is not of the config's target.
+    """
     everyone = tracks.tracklets()
     shown = everyone.of_ids(list(thumbnails))
     chosen = [set(verdict.chosen) for verdict in verdicts]
@@ -78,6 +82,7 @@ def render_report(
         ]
         people[identity] = {
             "colour": bytes(colour_of(identity)).hex(),
+            "class": classes.get(identity),
             "portrait": max(pictures, key=lambda picture: len(picture.jpeg), default=None),
             "views": _appearances(scene, shown[rows], pictures),
             "scores": sorted(scores, key=lambda s: (not s["chosen"], -(s["value"] or 0))),
@@ -92,6 +97,7 @@ def render_report(
         seconds=scene.end_time - scene.start_time,
         total=len(np.unique(everyone.ids)),
         people=people,
+        has_classes=bool(classes),
         verdicts=verdicts,
         mosaic=mosaic,
         notes=notes,

@@ -63,13 +63,17 @@ class ReferringTracker(BaseModel):
         return Understanding(plain_spelling(text))
 
     def answer_visible(
-        self, scene: Scene, texts: Sequence[str], answer: Callable[[list[str]], SceneResult]
+        self,
+        scene: Scene,
+        texts: Sequence[str],
+        answer: Callable[[list[str]], SceneResult],
+        understand: Callable[[str], Understanding] | None = None,
     ) -> SceneResult:
         """An answer to each sentence. `answer` is asked only for what they name that is visible.
 
         So no model ever sees a judgement, and no threshold brings back people for a refusal.
         """
-        readings = [self._read(text) for text in texts]
+        readings = [self._read(text, understand or self.understand) for text in texts]
         result = answer([visible for visible, reading in readings if not reading.refusal])
         found, answers = iter(result.answers), []
         for text, (_, reading) in zip(texts, readings, strict=True):
@@ -85,13 +89,15 @@ class ReferringTracker(BaseModel):
             )
         return replace(result, answers=answers)
 
-    def _read(self, text: str) -> tuple[str, Understanding]:
+    def _read(
+        self, text: str, understand: Callable[[str], Understanding]
+    ) -> tuple[str, Understanding]:
         screened = screen(text)
         if screened.visible is None:
             judged = screened.judgements
             refusal = refusals.for_judgements(judged) if judged else refusals.INVISIBLE
             return text, Understanding.refused(text, refusal)
-        reading = self.understand(screened.visible)
+        reading = understand(screened.visible)
         unchecked = (*screened.judgements, *reading.unchecked)
         return screened.visible, replace(reading, unchecked=unchecked)
 

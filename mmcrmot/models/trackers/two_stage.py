@@ -1,16 +1,18 @@
 """Track everyone once, then answer any number of sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import torch
 
 from mmcrmot import __version__
 from mmcrmot.errors import InputError
+from mmcrmot.index.classes import class_index, class_indexes, stored_classes
 from mmcrmot.index.manifest import camera_names, make_manifest, view_digest, view_entry
 from mmcrmot.index.migration import adopt_segments
 from mmcrmot.index.store import Index
@@ -25,8 +27,9 @@ from mmcrmot.models.scorers.base import Scorer
 from mmcrmot.models.scorers.sentence_reader import SentenceReader
 from mmcrmot.models.stage import Stage
 from mmcrmot.models.trackers.base import ReferringTracker
-from mmcrmot.pipeline.answering import answer_again, answer_sentences
+from mmcrmot.pipeline.answering import answer_again
 from mmcrmot.pipeline.association import associate, describe_the_rest
+from mmcrmot.pipeline.classes import ClassReader, answer_classes
 from mmcrmot.pipeline.detection import detect_views
 from mmcrmot.pipeline.features import CropFeatures
 from mmcrmot.pipeline.keys import code_digest
@@ -97,6 +100,7 @@ class TwoStageTracker(ReferringTracker):
             self.scorer.batch_size = size
         stages = (scheduler, detector, embedder, associator, picker, scorer)
         self._settings = dict(zip(_STAGES, map(without_pins, stages), strict=True))
+        self._class_readers: dict[str, tuple[Scorer, SentenceReader]] = {}
 
     @property
     def target(self) -> str | None:
@@ -112,18 +116,82 @@ class TwoStageTracker(ReferringTracker):
         self.detector.prepare(sample.scene)
         self.scorer.check_texts(sample.texts)
         if folder := sample.get("index_dir"):
-            index = self.build_index(Index(folder), sample.scene, sample.get("recipe", {}))
-            return answer_sentences(self, index, sample.texts, Cutoff())
+            return self._track_in(Index(folder), sample, sample.get("recipe", {}))
         with TemporaryDirectory(prefix="mmcrmot-") as scratch:
-            index = self.build_index(Index(Path(scratch)), sample.scene, {})
-            return answer_sentences(self, index, sample.texts, Cutoff()).loaded()
+            return self._track_in(Index(Path(scratch)), sample, {}).loaded()
+
+    def _track_in(self, index: Index, sample: SceneSample, recipe: dict) -> SceneResult:
+        needed = ClassReader(self, self._possible_targets()).needed(sample.texts)
+        own, *others = self._trackers_for([*stored_classes(index), *needed])
+        index = own.build_index(index, sample.scene, recipe)
+        for other in others:
+            other._build_class_index(index, sample.scene)
+        return answer_classes(self, index, sample.texts, Cutoff())
+
+    @torch.no_grad()
+    def index_classes(self, index: Index, scene: Scene, names: Sequence[str]) -> None:
+        """Add those of these classes that the detector has to a finished index."""
+        self.detector.prepare(scene)
+        for other in self._trackers_for(names)[1:]:
+            other._build_class_index(index, scene)
+
+    def _possible_targets(self) -> list[str]:
+        """A scorer that was trained on one class allows no other."""
+        is_bound = type(self.scorer).tracked_class or not self.target
+        return [] if is_bound else self.detector.possible_targets()
+
+    def _trackers_for(self, names: Sequence[str]) -> list[Self]:
+        """One for the target, then one for each of these further classes that the detector has."""
+        possible = set(self._possible_targets()) - {self.target}
+        if not (further := [name for name in dict.fromkeys(names) if name in possible]):
+            return [self]
+        targets = [str(self.target), *further]
+        return list(map(self.of_class, targets, self.detector.for_targets(targets), strict=True))
+
+    def of_class(self, name: str, detector: Detector | None = None) -> Self:
+        """A tracker of another class that shares these networks. It detects only if given how."""
+        model = copy(self)
+        model._modules = dict(self._modules)
+        model.detector = detector or AbsentDetector(name)
+        if name != self.target:
+            if name not in self._class_readers:
+                scorer = copy(self.scorer)
+                scorer.tracked_class = name
+                self._class_readers[name] = scorer, SentenceReader(scorer)
+            model.scorer, model.reader = self._class_readers[name]
+            model._settings = self._settings | {"detector": [self._settings["detector"], name]}
+        return model
+
+    def with_indexes(self, index: Index) -> Iterator[tuple[Self, Index]]:
+        """Each class that an index holds, as its tracker and its own index. The target is first."""
+        yield self, index
+        yield from ((self.of_class(name), own) for name, own in class_indexes(index).items())
 
     @torch.no_grad()
     def build_index(self, index: Index, scene: Scene, recipe: dict) -> Index:
         """Do the sentence-free work that the index lacks. An earlier run answers until then."""
         earlier = (index.stored_manifest() or {"views": []})["views"]
         digests = [view_digest(view) for view in scene.views]
-        scene, cameras = self._surveyed(scene, camera_names(digests), earlier)
+        scene = self._upright(scene, camera_names(digests), earlier)
+        draft = self._draft(index, scene, digests, recipe, {"classes": self._possible_targets()})
+        self._reuse_format_1(draft, scene, [entry["digest"] for entry in earlier] or digests)
+        self.complete_index(draft, scene)
+        draft.commit()
+        return draft
+
+    def _build_class_index(self, main: Index, scene: Scene) -> None:
+        """The views are turned as for the main index: a car says little of which way is up."""
+        views = zip(scene.views, main.scene().views, strict=True)
+        scene = Scene(tuple(replace(v, turn=m.turn, pixel_aspect=m.pixel_aspect) for v, m in views))
+        index = class_index(main, str(self.target))
+        draft = self._draft(index, scene, main.view_digests(), {}, index.own_keys())
+        self.complete_index(draft, scene)
+        draft.commit()
+
+    def _draft(
+        self, index: Index, scene: Scene, digests: list[str], recipe: dict, more_keys: dict
+    ) -> Index:
+        cameras = self._camera_keys(scene, camera_names(digests))
         entries = [
             view_entry(view, digest) | {"keys": keys}
             for view, digest, keys in zip(scene.views, digests, cameras, strict=True)
@@ -131,11 +199,8 @@ class TwoStageTracker(ReferringTracker):
         features = value_digest(self._key("scorer", True), self._key("picker"), __version__)
         tracks = value_digest(cameras, self._key("associator", True), features)
         keys = {"tracks": tracks, "features": features, "scorer": self.scorer.fingerprint()}
-        draft = Index(index.folder, make_manifest(entries, keys, recipe))
+        draft = index.drafted(make_manifest(entries, keys | more_keys, recipe))
         draft.save_times(scene)
-        self._reuse_format_1(draft, scene, [entry["digest"] for entry in earlier] or digests)
-        self.complete_index(draft, scene)
-        draft.commit()
         return draft
 
     def _key(self, name: str, with_package: bool = False) -> str:
@@ -143,22 +208,30 @@ class TwoStageTracker(ReferringTracker):
         weights = stage.fingerprint() if isinstance(stage, Stage) else None
         return value_digest(self._settings[name], weights, code_digest(stage, with_package))
 
-    def _surveyed(
-        self, scene: Scene, names: list[str], earlier: list[dict]
-    ) -> tuple[Scene, list[dict]]:
-        """The scene with each view's pixel shape and turn, and each view's keys."""
-        detector, scheduler = self._key("detector", True), self._key("scheduler")
-        embedder = self.embedder and self._key("embedder")
+    def _upright(self, scene: Scene, names: list[str], earlier: list[dict]) -> Scene:
+        """The scene with each view's pixel shape and turn."""
         turns = {entry.get("keys", {}).get("turn"): entry.get("turn") for entry in earlier}
-        views, keys = [], []
-        for view, name in zip(map(with_pixel_aspect, scene.views), names, strict=True):
-            if (turn := turns.get(key := value_digest(name, detector))) is None:
+        views = []
+        for view, key in zip(
+            map(with_pixel_aspect, scene.views), self._turn_keys(names), strict=True
+        ):
+            if (turn := turns.get(key)) is None:
                 turn = find_turns(Scene((view,)), self.detector).get(0, 0)
             views.append(replace(view, turn=turn))
-            detections = value_digest(key, scheduler, conversions(views[-1]))
+        return Scene(tuple(views))
+
+    def _turn_keys(self, names: list[str]) -> list[str]:
+        detector = self._key("detector", True)
+        return [value_digest(name, detector) for name in names]
+
+    def _camera_keys(self, scene: Scene, names: list[str]) -> list[dict]:
+        scheduler, embedder = self._key("scheduler"), self.embedder and self._key("embedder")
+        keys = []
+        for view, turn in zip(scene.views, self._turn_keys(names), strict=True):
+            detections = value_digest(turn, scheduler, conversions(view))
             embeddings = embedder and value_digest(detections, embedder)
-            keys.append({"turn": key, "detections": detections, "embeddings": embeddings})
-        return Scene(tuple(views)), keys
+            keys.append({"turn": turn, "detections": detections, "embeddings": embeddings})
+        return keys
 
     def _reuse_format_1(self, index: Index, scene: Scene, digests: list[str]) -> None:
         """Take over the detections that these stages made in format 1 of the views in `digests`."""
@@ -193,15 +266,16 @@ class TwoStageTracker(ReferringTracker):
         return CropFeatures(index, scene, self.picker, self.scorer, self.parallel_views)
 
     def understand(self, text: str) -> Understanding:
-        return self.reader.answerable(text)[1]
+        return ClassReader(self, self._possible_targets()).understand(text)
 
     @torch.no_grad()
     def answer(
         self, index: Index, texts: Sequence[str], cutoff: Cutoff | None = None
     ) -> SceneResult:
         """Answer sentences from a finished index, without the detector."""
-        answer = partial(answer_sentences, self, index, cutoff=cutoff or Cutoff())
-        return self.answer_visible(index.scene(), texts, answer)
+        answer = partial(answer_classes, self, index, cutoff=cutoff or Cutoff())
+        reader = ClassReader(self, class_indexes(index))
+        return self.answer_visible(index.scene(), texts, answer, reader.understand)
 
     def answer_earlier(
         self, sample: SceneSample, earlier: Mapping[str, Cutoff]
