@@ -41,7 +41,9 @@ class Searcher:
         with self.index.reading():
             recipe = self.index.manifest()["recipe"]
             if self._model is None or self._model[0] != recipe:
-                self._model = recipe, model_of_recipe(recipe, self._trust).to(self._device)
+                target = self.index.manifest()["keys"].get("target")
+                model = model_of_recipe(recipe, self._trust, target=target)
+                self._model = recipe, model.to(self._device)
         return self._model[1]
 
     def detecting_model(self) -> TwoStageTracker:

@@ -42,11 +42,12 @@ def listed_classes(index: Index) -> list[str]:
 
 
 def model_of_recipe(
-    recipe: dict[str, Any], trust: bool = False, detects: bool = False
+    recipe: dict[str, Any], trust: bool = False, detects: bool = False, target: str | None = None
 ) -> TwoStageTracker:
     """The stages that answer sentences and, if it `detects`, those before them too.
 
-    Without `trust`, nothing is imported or downloaded.
+    Without `trust`, nothing is imported or downloaded. `target` is the detector's, where the
+    recipe does not name it.
     """
     _import(recipe["imports"], trust)
     settings, checkpoint = recipe["model"], recipe["checkpoint"] and Path(recipe["checkpoint"])
@@ -66,7 +67,9 @@ def model_of_recipe(
             _check_harmless([settings.get(s) for s in _DETECTING_STAGES], _HARMLESS_IN_DETECTING)
     if is_two_stage and (not trust or kind.__module__.startswith("mmcrmot.")):
         kept = (*_DETECTING_STAGES, *_SPEED_SETTINGS) * detects
-        settings = _without_detector(settings) | {n: settings[n] for n in kept if n in settings}
+        settings = _without_detector(settings, target) | {
+            n: settings[n] for n in kept if n in settings
+        }
     model = build_model(settings, checkpoint)
     if not isinstance(model, TwoStageTracker):
         raise InputError("the index was not made by a two-stage config")
@@ -109,9 +112,9 @@ def _check_harmless(node: Any, modules: tuple[str, ...]) -> None:
             _check_harmless(child, modules)
 
 
-def _without_detector(settings: dict[str, Any]) -> dict[str, Any]:
+def _without_detector(settings: dict[str, Any], target: str | None) -> dict[str, Any]:
     detector = settings["detector"]
-    target = detector.get("target", "person" if detector["type"] in _PERSON_DETECTORS else None)
+    target = detector.get("target", "person" if detector["type"] in _PERSON_DETECTORS else target)
     kept = ("type", *_ANSWERING_STAGES, "loss_weights")  # only training would build the last
     stand_in = {"type": AbsentDetector, "target": target}
     return {name: settings[name] for name in kept if name in settings} | {"detector": stand_in}

@@ -173,7 +173,8 @@ class TwoStageTracker(ReferringTracker):
         earlier = (index.stored_manifest() or {"views": []})["views"]
         digests = [view_digest(view) for view in scene.views]
         scene = self._upright(scene, camera_names(digests), earlier)
-        draft = self._draft(index, scene, digests, recipe, {"classes": self._possible_targets()})
+        classes = {"target": self.target, "classes": self._possible_targets()}
+        draft = self._draft(index, scene, digests, recipe, classes)
         self._reuse_format_1(draft, scene, [entry["digest"] for entry in earlier] or digests)
         self.complete_index(draft, scene)
         draft.commit()
