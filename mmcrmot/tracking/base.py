@@ -38,6 +38,10 @@ class Associator(ABC):
     #: recording is given to `associate` in overlapping windows; without, all at once.
     horizon: tuple[float, float] | None = None
 
+    def for_class(self, name: str | None) -> Associator:
+        """An associator that suits what a detector calls `name`."""
+        return self
+
     def with_features(self, features: CropFeaturesOf) -> Associator:
         """An associator that may ask for the scorer's features of its single-view tracklets."""
         return self

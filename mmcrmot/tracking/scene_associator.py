@@ -5,6 +5,7 @@ from copy import copy
 
 import numpy as np
 
+from mmcrmot.language.classes import is_vehicle
 from mmcrmot.ops.grouping import group_ends, relabel
 from mmcrmot.registry import TASK_UTILS
 from mmcrmot.structures import Observation, Scene, Tracks
@@ -16,6 +17,7 @@ from mmcrmot.tracking.single_view.duplicates import merge_duplicates
 from mmcrmot.tracking.single_view.false_tracks import in_true_identities, in_true_tracks
 from mmcrmot.tracking.single_view.interpolation import interpolate_tracks
 from mmcrmot.tracking.single_view.tracker import TrackletLinks, ViewTracker
+from mmcrmot.tracking.world import MOTION, VEHICLE_MOTION
 
 
 @TASK_UTILS.register_module()
@@ -40,6 +42,12 @@ class SceneAssociator(Associator):
         self.embeddings = embedding, cross_view_embedding
         self.horizon = max(self.linker.memory, self.tracker.max_gap), 2 * self.tracker.max_gap
         self._features: CropFeaturesOf | None = None
+
+    def for_class(self, name: str | None) -> Associator:
+        associator = copy(self)
+        associator.tracker = copy(self.tracker)
+        associator.tracker.motion = VEHICLE_MOTION if is_vehicle(name) else MOTION
+        return associator
 
     def with_features(self, features: CropFeaturesOf) -> Associator:
         associator = copy(self)

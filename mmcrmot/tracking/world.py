@@ -64,3 +64,5 @@ class Cameras:
 
 
 MOTION, NOISE, LIFETIMES, CAMERAS = Motion(), Noise(), Lifetimes(), Cameras()
+#: In their own lengths: town traffic covers about two a second.
+VEHICLE_MOTION = Motion(speed=(2.0, 0.7))

@@ -11,10 +11,7 @@ from mmcrmot.ops.grouping import group_means
 from mmcrmot.structures.boxes import box_centres
 from mmcrmot.structures.table import Table
 from mmcrmot.tracking.detection_table import DetectionTable
-from mmcrmot.tracking.world import MOTION, NOISE, TIME_STEP
-
-_VELOCITY_VARIANCE = np.square(MOTION.speed)
-_PROCESS_NOISE = _VELOCITY_VARIANCE / MOTION.persistence  # the variance gained each second
+from mmcrmot.tracking.world import MOTION, NOISE, TIME_STEP, Motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +40,15 @@ def time_decay(detections: DetectionTable, tracks: np.ndarray, rows: np.ndarray)
     return np.exp(-np.abs(detections.times - detections.times[rows][tracks]) / MOTION.straight)
 
 
-def end_states(detections: DetectionTable, tracks: np.ndarray, rows: np.ndarray) -> EndStates:
+def _priors(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """The variance of velocity, and the process noise: the variance that it gains each second."""
+    return np.square(motion.speed), np.square(motion.speed) / motion.persistence
+
+
+def end_states(
+    detections: DetectionTable, tracks: np.ndarray, rows: np.ndarray, motion: Motion
+) -> EndStates:
+    prior, process_noise = _priors(motion)
     lag = detections.times - detections.times[rows][tracks]
     unreliable = detections.truncated.any(1) | ~detections.confident
     noise = NOISE.box * (1 + (1 - detections.visibility) + unreliable)
@@ -58,7 +63,7 @@ def end_states(detections: DetectionTable, tracks: np.ndarray, rows: np.ndarray)
     means = group_means(tracks, np.column_stack(columns), weights)
     mean_lag, mean_square, mean_moved, moment, noise, log_size = np.hsplit(means, [1, 2, 4, 6, 7])
     total = np.bincount(tracks, weights)[:, None]
-    variances = 1 / (total * np.maximum(mean_square - mean_lag**2, 0) + 1 / _VELOCITY_VARIANCE)
+    variances = 1 / (total * np.maximum(mean_square - mean_lag**2, 0) + 1 / prior)
     velocities = total * (moment - mean_lag * mean_moved) * variances
     return EndStates(
         times=detections.times[rows],
@@ -67,16 +72,17 @@ def end_states(detections: DetectionTable, tracks: np.ndarray, rows: np.ndarray)
         positions=centres[rows] + mean_moved - mean_lag * velocities,
         velocities=velocities,
         position_variances=1 / total + mean_lag**2 * variances + noise**2 / 2,
-        velocity_variances=variances + _PROCESS_NOISE * MOTION.straight / 2,
+        velocity_variances=variances + process_noise * MOTION.straight / 2,
     )
 
 
-def motion_llr(ends: EndStates, starts: EndStates) -> np.ndarray:
+def motion_llr(ends: EndStates, starts: EndStates, motion: Motion) -> np.ndarray:
     """For each row, the LLR that the start goes on from the end, rather than being a stranger's."""
+    prior, process_noise = _priors(motion)
     gap = (starts.times - ends.times)[:, None]
     size = np.maximum(ends.sizes, starts.sizes)
     before, after = ends.velocities / size, starts.velocities / size
-    drift = _PROCESS_NOISE * gap
+    drift = process_noise * gap
     forward, backward = (1 / (side.velocity_variances + drift / 2) for side in (ends, starts))
     velocity = (before * forward + after * backward) / (forward + backward)
     residual = (starts.positions - ends.positions) / size - velocity * gap
@@ -85,7 +91,7 @@ def motion_llr(ends: EndStates, starts: EndStates) -> np.ndarray:
 
     variance = ends.velocity_variances + starts.velocity_variances + drift
     turn = _log_density(after - before, variance)
-    turn -= _log_density(after - before, variance + _VELOCITY_VARIANCE)
+    turn -= _log_density(after - before, variance + prior)
 
     growth = np.log(starts.sizes / ends.sizes)
     return position + turn + _log_density(growth, ends.noise**2 + starts.noise**2)

@@ -1,6 +1,7 @@
 """Hierarchical tracklet association in one view: safe links first, then Hungarian assignment."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mmcrmot.tracking.appearance import (
 )
 from mmcrmot.tracking.detection_table import DetectionTable, checked_seconds
 from mmcrmot.tracking.single_view.motion import end_states, motion_llr, time_decay
-from mmcrmot.tracking.world import LIFETIMES, MOTION, TIME_STEP
+from mmcrmot.tracking.world import LIFETIMES, MOTION, TIME_STEP, Motion
 
 #: The LLR by which a link must beat its best rival to be trusted.
 SAFE_MARGIN = 3.0
@@ -56,26 +57,29 @@ class ViewTracker:
         max_gap: the longest that a person can be hidden and still be followed by motion, seconds.
     """
 
+    motion: Motion = MOTION
+
     def __init__(self, max_gap: float = 6.0) -> None:
         self.max_gap = checked_seconds("max_gap", max_gap)
 
     def track(self, detections: DetectionTable) -> TrackletLinks:
         """`detections` holds one view."""
         links = TrackletLinks(np.full(len(detections), -1), np.zeros(len(detections)))
+        join = partial(_join, self.motion)
         # 1. Short tracklets from motion alone, which then teach the appearance model.
-        _join(detections, links, AppearanceModel(), 0, safe_only=True)
+        join(detections, links, AppearanceModel(), 0, safe_only=True)
         raw, detections = detections, whitened(detections, links.labels())
         # 2. Ever longer gaps: first the safe links, then the best assignment of the shorter ones.
         gap = 0.0
         while True:
             appearance = fit_appearance_model(detections, links.labels(), MOTION.straight)
-            _join(detections, links, appearance, gap, safe_only=True)
+            join(detections, links, appearance, gap, safe_only=True)
             if gap == self.max_gap:
                 break
             if gap:
-                _join(detections, links, appearance, gap / 2)
+                join(detections, links, appearance, gap / 2)
             gap = min(2 * max(gap, TIME_STEP), self.max_gap)
-        _join(detections, links, appearance, self.max_gap)
+        join(detections, links, appearance, self.max_gap)
         # 3. Cut all tracks at regular times and join them again, knowing the paths on both sides.
         # Only safe links teach the whitening, or an identity switch would hide itself.
         detections = whitened(raw, links.labels(SAFE_MARGIN))
@@ -83,11 +87,12 @@ class ViewTracker:
         for phase in np.arange(TIME_STEP / 2, _RELINK_PERIOD, TIME_STEP).tolist():
             periods = (detections.times - phase) // _RELINK_PERIOD
             links.successors[periods[links.successors] != periods] = -1
-            _join(detections, links, appearance, self.max_gap)
+            join(detections, links, appearance, self.max_gap)
         return links
 
 
 def _join(
+    motion: Motion,
     detections: DetectionTable,
     links: TrackletLinks,
     appearance: AppearanceModel,
@@ -97,7 +102,7 @@ def _join(
     """Add links over up to `gap` seconds: the Hungarian assignment, or only the safe ones."""
     tracks = links.labels()
     firsts, lasts = group_ends(tracks, detections.times)
-    ends, starts = (end_states(detections, tracks, rows) for rows in (lasts, firsts))
+    ends, starts = (end_states(detections, tracks, rows, motion) for rows in (lasts, firsts))
     end_embeddings, start_embeddings = (
         mean_embeddings(detections, tracks, time_decay(detections, tracks, rows))
         for rows in (lasts, firsts)
@@ -109,7 +114,7 @@ def _join(
     for at in range(0, len(first), PAIRS_AT_ONCE):
         part = slice(at, at + PAIRS_AT_ONCE)
         a, b = first[part], second[part]
-        llr[part] += motion_llr(ends[a], starts[b])
+        llr[part] += motion_llr(ends[a], starts[b], motion)
         llr[part] += appearance(end_embeddings[a], start_embeddings[b])
 
     first, second, hidden, llr = (column[llr > 0] for column in (first, second, hidden, llr))
