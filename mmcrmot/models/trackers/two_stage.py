@@ -252,7 +252,8 @@ class TwoStageTracker(ReferringTracker):
         stages = self.scheduler, self.detector, self.embedder
         detected = detect_views(index, scene, *stages, self.parallel_views, self._decoding_gpu())
         if detected or not index.has_tracks():
-            associate(index, scene, self.associator, self._crop_features(index, scene))
+            associator = self.associator.for_class(self.target)
+            associate(index, scene, associator, self._crop_features(index, scene))
         self.describe_the_rest(index, scene)
 
     def _decoding_gpu(self) -> int | None:
