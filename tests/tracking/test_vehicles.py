@@ -12,7 +12,7 @@ def test_moving_and_parked_cars_keep_one_id_across_views(speed, bearings):
     scene, observations, truth = film([(traffic, RoadCamera(b, seconds=12)) for b in bearings])
     tracks = SceneAssociator().for_class("car").associate(scene, observations)
     assert len(set(tracks.ids)) == 9
-    assert cross_view_score(truth, tracks, 2, "paper", scene).cvidf1 > 0.95
+    assert cross_view_score(truth, tracks, 2, "paper", scene).cvidf1 > 95
 
 
 def test_fast_cars_of_one_colour_need_a_vehicles_motion():
@@ -22,4 +22,4 @@ def test_fast_cars_of_one_colour_need_a_vehicles_motion():
     scene, observations, truth = film([(traffic, RoadCamera(seconds=12))])
     tracks = (SceneAssociator().for_class(n).associate(scene, observations) for n in ("bus", "dog"))
     own, walkers = (cross_view_score(truth, each, 1, "paper", scene).cvidf1 for each in tracks)
-    assert own > 0.9 and walkers < 0.8
+    assert own > 90 and walkers < 80
