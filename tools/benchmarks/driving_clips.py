@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from motion import matches
 
 from mmcrmot import CRMOTInferencer
@@ -25,7 +26,8 @@ def report(inferencer: CRMOTInferencer, scene: Path, out: Path, every: int, firs
     tracks, scores = {"person": result.tracks} | result.classes, []
     for query, answer in zip(queries, result.answers, strict=True):
         whole = tracks[next(iter(sentences_by_class(query.text, "person", list(tracks))))]
-        perfect = whole[matches(query.tracks, whole)[1]] if len(query.tracks) else whole[:0]
+        perfect = whole[np.isin(whole.frames, query.tracks.frames)]
+        perfect = perfect[matches(query.tracks, perfect)[1]] if len(perfect) else perfect
         scores.append([hota_score(query.tracks, rows) for rows in (answer.tracks, whole, perfect)])
     ours, whole_class, best = (HotaScore.pool(each).figures() for each in zip(*scores, strict=True))
     print(
