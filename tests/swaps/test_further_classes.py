@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from commands import error_of, run
 from swapping import first_detections, swapped
-from test_swapping_mmdetection import write_zoo_files
 from tiny_detectors import write_detector
+from tiny_mmdet import write_zoo_files
 
 from mmcrmot.index.classes import class_indexes
 from mmcrmot.index.store import Index
