@@ -63,9 +63,12 @@ class SceneAssociator(Associator):
             in_view = self.tracker.track(detections[rows])
             links.successors[rows] = np.where(in_view.successors >= 0, rows[in_view.successors], -1)
             links.margin[rows] = in_view.margin
+        # Two tracks that take turns on one person each look like flickers, so they merge first.
+        detections, links = merge_duplicates(detections, links)
         kept = in_true_tracks(scene, detections, links.labels())
         if not kept.any():
             return Tracks.empty()
+        # A track that a flicker took from its real duplicate gets another chance.
         detections, links = merge_duplicates(detections[kept], links.of(kept))
 
         def features(labels: np.ndarray) -> dict[str, np.ndarray]:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from _people import People
 from PIL import Image
 from reidentification import Sightings
 
 from mmcrmot.config import load_config
 from mmcrmot.datasets.market1501 import SPLIT_FOLDERS
 from mmcrmot.engine.training import run_training
+from mmcrmot.io.formats.person_crops import People
 from mmcrmot.models.reid.model import ReIDModel
 from mmcrmot.ops.grouping import group_sums, unit
 from mmcrmot.registry import MODELS

@@ -12,10 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from _people import read_people
 from _street import Street
 
 from mmcrmot.apis import CRMOTInferencer
+from mmcrmot.io.formats.person_crops import read_people
 from mmcrmot.models.embedders.colour import ColourEmbedder
 from mmcrmot.ops.grouping import group_sums, relabel, unit
 from mmcrmot.structures import Detections

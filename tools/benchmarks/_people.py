@@ -1,2 +1,0 @@
-from mmcrmot.io.formats.person_crops import People as People
-from mmcrmot.io.formats.person_crops import read_people as read_people
