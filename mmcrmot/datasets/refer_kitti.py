@@ -33,6 +33,12 @@ class KITTI(SceneDataset):
       height` in fractions of the image. An image may have no file.
     """
 
+    def load_data_list(self) -> list[dict]:
+        # --cfg-options reads 0005 as a number.
+        listed = [self.wanted] if isinstance(self.wanted, int) else self.wanted or []
+        self.wanted = [f"{name:04d}" if isinstance(name, int) else name for name in listed]
+        return super().load_data_list()
+
     def scene_names(self) -> list[str]:
         return sorted(path.name for path in self.root.glob("KITTI/labels_with_ids/image_02/*/"))
 

@@ -54,7 +54,7 @@ def test_a_seqmap_chooses_videos_and_sentences(root):
 
 
 def test_in_plain_kitti_every_object_counts(root):
-    (item,) = KITTI(str(root), scenes=["0011"]).labelled_scenes()
+    (item,) = KITTI(str(root), scenes=[11]).labelled_scenes()
     assert [len(query.tracks) for query in item.labels.queries] == [9]
 
 
