@@ -5,6 +5,7 @@
 | split it into wanted and excepted descriptions, or refuse it | `compiler.py` |
 | turn each description into clauses and a sentence prompt | `conjunctions.py` |
 | give each mention its positive and negative prompts | `subject_prompts.py`, `feature_prompts.py` |
+| do the same for its details, and for the side that shows | `detail_prompts.py`, `facing.py` |
 | say how it was read, and which words nothing checks | `explaining.py` |
 
 `structure.py` has the types.

@@ -69,7 +69,7 @@ class QueryCompiler:
         return Query(understanding, tuple(wanted), tuple(excepted))
 
     def _read(self, text: str) -> Conjunction | _Refusal:
-        rest, side = split_facing(text)
+        rest, side = split_facing(text, self.vocabulary)
         subject = self.tracked or "person"
         read = self._read_looks(rest if rest.strip() or not side else subject)
         return with_facing(read, side, subject) if side and isinstance(read, Conjunction) else read

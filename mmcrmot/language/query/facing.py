@@ -3,22 +3,36 @@
 import re
 from dataclasses import replace
 
+from mmcrmot.language import Kind, Vocabulary, parse
 from mmcrmot.language.query.structure import Clause, Conjunction, choice
 
-_CAMERA = r"(?:the camera|the viewer|us|me)"
+_CAMERA = r"(?:the\s+camera|the\s+viewer|us|me)"
 _FACING = re.compile(
-    rf"[\s,]*\b(?:(?:who|that|which|and)\s+)?(?:(?:is|are)\s+)?(?P<denied>not\s+)?(?:facing|faces)\s+"
-    rf"(?:(?P<away>away(?:\s+from\s+{_CAMERA})?)|(?:towards?\s+)?{_CAMERA})\b",
+    rf"\b(?P<verb>facing|faces?)\s+(?:(?P<away>away(?:\s+from\s+{_CAMERA}|(?!\s+from\b)))"
+    rf"|(?:towards?\s+)?{_CAMERA})\b",
     re.IGNORECASE,
 )
+_LEADS = ("filler", "is", "not", "and", "but", "comma")  # "except those who are"
 
 
-def split_facing(text: str) -> tuple[str, str | None]:
-    """The other words, and "front" or "rear" if the text says which shows."""
-    if not (found := _FACING.search(text)):
+def split_facing(text: str, vocabulary: Vocabulary) -> tuple[str, str | None]:
+    """The other words, and "front" or "rear" if the text says, once, which the subject shows."""
+    if len(matches := list(_FACING.finditer(text))) != 1:
         return text, None
-    side = "rear" if bool(found["away"]) != bool(found["denied"]) else "front"
-    return text[: found.start()] + text[found.end() :], side
+    (found,) = matches
+    start, denied = found.start(), False
+    before = vocabulary.tokenize(text[:start])
+    # Only "who", "do" or "don't" makes a verb of "face".
+    if found["verb"].lower() == "face" and not (before and before[-1].role in ("filler", "not")):
+        return text, None
+    while before and before[-1].role in _LEADS:
+        lead = before.pop()
+        start, denied = lead.start, denied != (lead.role == "not")
+    asides = " ".join(parse(text[:start], vocabulary).unknown)
+    if any(token.kind is Kind.PERSON for token in vocabulary.tokenize(asides)):
+        return text, None  # "talking to a woman who is facing away"
+    side = "rear" if bool(found["away"]) != denied else "front"
+    return text[:start].rstrip() + text[found.end() :], side
 
 
 def with_facing(conjunction: Conjunction, side: str, subject: str) -> Conjunction:
