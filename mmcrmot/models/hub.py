@@ -89,7 +89,7 @@ def load_network(kind: Any, name: str, optional: str | None = None, **options: A
     options |= {"use_safetensors": True, "use_kernels": False, "output_loading_info": True}
     network, report = _from_folder(kind, name, model_folder(name), **options)
     for key in sorted(report["missing_keys"]):
-        if key.partition(".")[0] != optional:
+        if (child := key.partition(".")[0]) != optional:
             raise InputError(f"{name} lacks weights that {kind.__name__} needs, such as {key}")
-        setattr(network, optional, None)
+        setattr(network, child, None)
     return network.eval().requires_grad_(False)

@@ -81,7 +81,7 @@ class AttributeScorer(Scorer):
     def for_worker(self) -> AttributeScorer:
         """Crops are cut, and their colours counted, in the worker."""
         scorer = copy(self)
-        vars(scorer)["encoder"] = DeviceThreadProxy(self.encoder)
+        scorer.__dict__["encoder"] = DeviceThreadProxy(self.encoder)
         return scorer
 
     def crop(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
