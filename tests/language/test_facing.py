@@ -18,6 +18,7 @@ COMPILER = QueryCompiler(Vocabulary(), lambda _: Topic.APPEARANCE, "person")
         ("a man who doesn\N{RIGHT SINGLE QUOTATION MARK}t face the camera", "man; facing away"),
         ("a man in red but never facing the camera", "man; red clothes; facing away"),
         ("everyone except those who are facing the camera", "person; facing away"),
+        ("everyone but those facing the camera", "person; facing away"),
         ("a woman facing away from the camera", "woman; facing away"),
     ],
 )

@@ -27,7 +27,8 @@ def split_facing(text: str, vocabulary: Vocabulary) -> tuple[str, str | None]:
         return text, None
     while before and before[-1].role in _LEADS:
         lead = before.pop()
-        start, denied = lead.start, denied != (lead.role == "not")
+        excepts = lead.value == "but" and text[start:].lower().startswith("those")
+        start, denied = lead.start, denied != (lead.role == "not" or excepts)
     asides = " ".join(parse(text[:start], vocabulary).unknown)
     if any(token.kind is Kind.PERSON for token in vocabulary.tokenize(asides)):
         return text, None  # "talking to a woman who is facing away"
