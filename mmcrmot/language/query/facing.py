@@ -7,7 +7,13 @@ from mmcrmot.language import Kind, Vocabulary, parse
 from mmcrmot.language.query.structure import Clause, Conjunction, choice
 
 _CAMERA = r"(?:the\s+camera|the\s+viewer|us|me)"
+_BACK = (
+    r"(?:(?:with|has|have)\s+)?(?:(?:his|her|their|the)\s+)?backs?\s+(?:turned\s+)?"
+    rf"(?:to|towards?|facing)\s+(?:{_CAMERA}|camera)"
+    r"|(?:(?:seen|shown)\s+)?from\s+behind(?!\s+(?:an?|the)\b)"
+)
 _FACING = re.compile(
+    rf"\b(?P<back>{_BACK})\b|"
     rf"\b(?P<verb>facing|faces?)\s+(?:(?P<away>away(?:\s+from\s+{_CAMERA}|(?!\s+from\b)))"
     rf"|(?:towards?\s+)?{_CAMERA})\b",
     re.IGNORECASE,
@@ -23,7 +29,8 @@ def split_facing(text: str, vocabulary: Vocabulary) -> tuple[str, str | None]:
     start, denied = found.start(), False
     before = vocabulary.tokenize(text[:start])
     # Only "who", "do" or "don't" makes a verb of "face".
-    if found["verb"].lower() == "face" and not (before and before[-1].role in ("filler", "not")):
+    is_bare = (found["verb"] or "").lower() == "face"
+    if is_bare and not (before and before[-1].role in ("filler", "not")):
         return text, None
     while before and before[-1].role in _LEADS:
         lead = before.pop()
@@ -32,7 +39,7 @@ def split_facing(text: str, vocabulary: Vocabulary) -> tuple[str, str | None]:
     asides = " ".join(parse(text[:start], vocabulary).unknown)
     if any(token.kind is Kind.PERSON for token in vocabulary.tokenize(asides)):
         return text, None  # "talking to a woman who is facing away"
-    side = "rear" if bool(found["away"]) != denied else "front"
+    side = "rear" if bool(found["away"] or found["back"]) != denied else "front"
     return text[:start].rstrip() + text[found.end() :], side
 
 

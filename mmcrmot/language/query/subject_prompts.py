@@ -45,15 +45,24 @@ _CLASSES = {
 
 def object_prompts(mention: Mention, built_in: bool, tracked: str | None) -> Iterator[PromptSet]:
     # Its colour is plain to see.
-    yield from (
-        replace(prompt_set, kind="paint colour") for prompt_set in colour_prompts(mention, built_in)
-    )
+    for prompt_set in colour_prompts(mention, built_in):
+        yield replace(_with_silver(prompt_set), kind="paint colour")
     if style := next((s for s in CAR_STYLES if s in mention.words.lower()), None):
         yield replace(choice("class", "whole", CAR_STYLES, [style]), details=(style,))
     nouns = VEHICLES if mention.noun == "vehicle" else (mention.noun,)
     positives = [noun for noun in nouns if noun in _CLASSES]
     if positives and tracked not in nouns:  # The detector has not settled that it is a van, say.
         yield class_prompts(positives)
+
+
+def _with_silver(paint: PromptSet) -> PromptSet:
+    """Gray paint is mostly called silver, by the encoder too."""
+    gray = dict(zip(paint.colours, paint.family, strict=False)).get("gray", "")
+    if gray not in paint.positives:
+        return paint
+    silver = gray.replace("gray", "silver", 1)
+    positives, family = (*paint.positives, silver), (*paint.family, silver)
+    return replace(paint, positives=positives, family=family, colours=(*paint.colours, "gray"))
 
 
 def class_prompts(positives: Sequence[str]) -> PromptSet:
