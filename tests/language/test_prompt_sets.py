@@ -5,6 +5,7 @@ import pytest
 
 from mmcrmot.language import Vocabulary
 from mmcrmot.language.query.conjunctions import compile_description
+from mmcrmot.language.query.facing import split_facing
 from mmcrmot.models.encoders.part_encoder import PARTS
 from mmcrmot.models.scorers.attribute.calibration import Calibration
 
@@ -137,3 +138,16 @@ def test_no_unknown_word_of_random_sentences_goes_unmentioned(tracked):
         conjunction = compile_description(text, VOCABULARY, tracked)
         said = " ".join([conjunction.read_as, *conjunction.unchecked])
         assert all(word in said for word in ("zorb", "quux", "leather") if word in text), text
+
+
+def test_gray_paint_may_be_silver():
+    (gray, _), (black, _) = map(prompt_sets_of, ("a silver car", "a black car"))
+    assert set(gray.positives) == {"a gray car", "a silver car"}
+    assert "a silver car" not in black.positives
+
+
+@pytest.mark.parametrize(
+    "text", ["a man with his back facing the camera", "a man back to camera", "a man from behind"]
+)
+def test_a_turned_back_faces_away(text):
+    assert split_facing(text, VOCABULARY) == ("a man", "rear")
