@@ -171,7 +171,7 @@ def _ranges(fields: dict, whole: str, ranged: str, where: str, num_views: int) -
                     f"{where}: id {name} has the range {json.dumps(extent)[:30]}; write "
                     "[first, last] or [first, last, view] in whole numbers, the lower frame first"
                 )
-            first, last, view = (*extent, None)[:3]
+            first, last, view = extent[0], extent[1], extent[2] if extent[2:] else None
             if view is not None and not 1 <= view <= num_views:
                 raise InputError(f"{where}: id {name} has a range in view {view}, which gt/ lacks")
             ranges.append((int(name), first, last, view))

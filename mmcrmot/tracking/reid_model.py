@@ -9,7 +9,7 @@ It is fitted to the crops that it will compare, without labels beyond their trac
 
 To search by picture:
 
-    model = ReIDModel.fit(crops := index.evidence())
+    model = UnsupervisedReID.fit(crops := index.evidence())
     ids, gallery = model.embed(crops)
     _, (query,) = model.embed(scorer.encode([picture, picture], boxes))
     ranking = ids[np.argsort(-gallery @ query)]
@@ -107,13 +107,13 @@ class _Space:
 
 
 @dataclass(frozen=True, eq=False)
-class ReIDModel:
+class UnsupervisedReID:
     """The dot product of two of its vectors is their similarity: about 0 for strangers."""
 
     _spaces: dict[str, _Space]
 
     @classmethod
-    def fit(cls, crops: Crops) -> ReIDModel | None:
+    def fit(cls, crops: Crops) -> UnsupervisedReID | None:
         """None if the crops have no feature that it knows."""
         names = [name for name in _KINDS if name in crops and crops[name].size]
         names = [name for name in names if name != "parts" or "stripes" not in names]

@@ -9,7 +9,7 @@ import pytest
 from mmcrmot.models.encoders.stripes import fit_foreground_probe, pool_stripes
 from mmcrmot.structures import Detections, Observation, Scene, Step, Tracks, View
 from mmcrmot.tracking import windows
-from mmcrmot.tracking.reid_model import ReIDModel
+from mmcrmot.tracking.reid_model import UnsupervisedReID
 from mmcrmot.tracking.scene_associator import SceneAssociator
 
 SIZE = 32
@@ -84,7 +84,7 @@ def test_a_picture_finds_its_person_among_cameras_of_unlike_bias(kind, seed):
     views = people % 2
     biases = random.normal(0, 0.5, (2, 4, SIZE))
     crops = {kind: stripes_of(people, random) + biases[views], "ids": people + 7, "views": views}
-    model = ReIDModel.fit(crops)
+    model = UnsupervisedReID.fit(crops)
     ids, gallery = model.embed(crops)
     np.testing.assert_allclose(np.linalg.norm(gallery, axis=1), 1, atol=1e-5)
     pictures = stripes_of(np.arange(20), random) + biases.mean(0)
@@ -93,7 +93,7 @@ def test_a_picture_finds_its_person_among_cameras_of_unlike_bias(kind, seed):
 
 
 def test_features_of_another_scorer_give_no_model():
-    assert ReIDModel.fit({"other": np.ones((2, 3)), "ids": np.arange(2)}) is None
+    assert UnsupervisedReID.fit({"other": np.ones((2, 3)), "ids": np.arange(2)}) is None
 
 
 def test_stripes_follow_the_person_and_not_the_background():

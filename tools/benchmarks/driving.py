@@ -6,7 +6,7 @@ no pictures, the camera's motion is taken from the boxes: most cars at the roads
 """
 
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -99,13 +99,11 @@ def main() -> None:
         rows = {name: everyone[np.isin(classes, codes)] for name, codes in CLASSES.items()}
         choosers, ego_motion = {}, ego_motion_of(scene, rows["car"])
         for name, own in rows.items():
-            anyone = defaultdict(lambda own=own: RowSet.of(own.tracklets()))
-            choosers[name] = RowChooser(
-                scene, own, lambda _, e=ego_motion: e, anyone, name == "car"
-            )
+            anyone: dict[str, RowSet] = defaultdict(partial(RowSet.of, own.tracklets()))
+            choosers[name] = RowChooser(scene, own, [ego_motion].__getitem__, anyone, name == "car")
         entries, queries = expressions(args.labels, video), labelled.labels.queries
         sources = [entry.get("raw_sentence") or entry["sentence"] for entry in entries]
-        sides = defaultdict(set)
+        sides: dict[str, set] = defaultdict(set)
         for source, query in zip(sources, queries, strict=True):
             if kind_of(source) == "class and side":
                 sides[query.tracks.digest()] |= names_in(source)

@@ -22,7 +22,7 @@ from mmcrmot.structures import Detections
 from mmcrmot.structures.table import joined_columns
 from mmcrmot.structures.tracks import group_rows
 from mmcrmot.terminal import short_errors
-from mmcrmot.tracking.reid_model import ReIDModel
+from mmcrmot.tracking.reid_model import UnsupervisedReID
 
 type Columns = dict[str, np.ndarray]
 _DAY = 86_400
@@ -102,7 +102,7 @@ def _similarities(gallery: Columns, queries: Columns) -> list[np.ndarray]:
     means = unit(group_sums(owners, gallery["histograms"], np.ones(len(owners))))
     found = [queries["histograms"] @ means.T]
     for crops in ({n: c for n, c in gallery.items() if n != "stripes"}, gallery):
-        model = ReIDModel.fit(crops)
+        model = UnsupervisedReID.fit(crops)
         assert model is not None
         _, asked = model.embed(queries | {"ids": np.arange(len(found[0]))})
         found.append(asked @ model.embed(crops)[1].T)

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from mmcrmot.ops.grouping import group_ends, group_means, relabel, unit
 from mmcrmot.structures.scene import MAX_VIEWS
 from mmcrmot.tracking.detection_table import DetectionTable
-from mmcrmot.tracking.reid_model import Crops, ReIDModel
+from mmcrmot.tracking.reid_model import Crops, UnsupervisedReID
 
 _WELL_SEEN = 3.0  # clear detections, with which a person counts in full
 _STRETCHES = 4  # into which a track without crops is cut, to show how its embeddings vary
@@ -23,8 +23,8 @@ class Gallery(NamedTuple):
         labels: (K,) ascending.
         seen: (K,) how far each one's appearance is known, from 0 to 1.
         starts, ends: (K,) when each is first and last seen.
-        vectors: (K, D) as from `ReIDModel.embed`.
-        spread: as `ReIDModel.spread`.
+        vectors: (K, D) as from `UnsupervisedReID.embed`.
+        spread: as `UnsupervisedReID.spread`.
     """
 
     labels: np.ndarray
@@ -76,7 +76,7 @@ class TrackEmbeddings:
             "ids": owners,
             "views": keys[owners] % MAX_VIEWS,
         }
-        if (model := ReIDModel.fit(columns)) is None:
+        if (model := UnsupervisedReID.fit(columns)) is None:
             return None
         return cls(detections, labels, tracks, model.embed(columns)[1], model.spread)
 

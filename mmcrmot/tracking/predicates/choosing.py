@@ -83,7 +83,8 @@ class RowChooser:
             return self._met[condition]
         runs = rows.tracklets()
         starts, ends = self._times(runs)
-        return RowSet.of(runs[_DURATIONS[condition.name](ends - starts + 1e-6, condition.value)])
+        lasting = _DURATIONS[condition.name](ends - starts + 1e-6, np.asarray(condition.value))
+        return RowSet.of(runs[lasting])
 
     def _times(self, runs: Tracklets) -> tuple[np.ndarray, np.ndarray]:
         starts, ends = np.empty((2, len(runs)))
@@ -117,9 +118,9 @@ class RowChooser:
     def _windows(self) -> Iterator[tuple[Paths, np.ndarray]]:
         """Each with a mask of the rows that it decides; the others are their context."""
         scene, held, done = self._scene, Tracks.empty(), -np.inf
-        for part, following in pairwise(chain(filter(len, self._tracks.parts()), [None])):
+        for part, following in pairwise(chain(filter(len, self._tracks.parts()), [Tracks.empty()])):
             held = Tracks.concat([held, straight_rows(scene, part)])
-            until = np.inf if following is None else times_of(scene, following).min() - CONTEXT
+            until = times_of(scene, following).min() - CONTEXT if len(following) else np.inf
             paths = Paths(straight_scene(scene), held, self._ego_motion, self._of_vehicles)
             yield paths, (paths.times >= done) & (paths.times < until)
             done = max(done, until)
