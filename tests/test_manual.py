@@ -30,7 +30,7 @@ def run_examples(page):
     return ran
 
 
-@pytest.mark.parametrize(("page", "examples"), [("docs/tracking.md", 4), ("docs/configs.md", 2)])
+@pytest.mark.parametrize(("page", "examples"), [("docs/tracking.md", 6), ("docs/configs.md", 2)])
 def test_a_page_runs_on_blank_videos(page, examples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("cam1.mp4", "cam2.mp4"):

@@ -21,8 +21,10 @@ def in_true_tracks(scene: Scene, detections: DetectionTable, tracks: np.ndarray)
     firsts, lasts = group_ends(tracks, detections.times)
     spacing, needed = _timing(scene, detections, firsts, lasts)
     # The best stretch counts, since someone who walks into the distance has mostly low scores.
-    proof = _best_stretches(tracks, _evidence(detections)) * spacing
-    return (_lasting(scene, detections, firsts, lasts) & (proof > _PROOF * needed))[tracks]
+    proof = _best_stretches(tracks, _evidence(detections))
+    # A brief track cannot gather more than full confidence in every box.
+    proven = (proof * spacing > _PROOF * needed) | np.isclose(proof, np.bincount(tracks))
+    return (_lasting(scene, detections, firsts, lasts) & proven)[tracks]
 
 
 def _best_stretches(tracks: np.ndarray, values: np.ndarray) -> np.ndarray:
