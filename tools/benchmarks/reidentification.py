@@ -1,6 +1,6 @@
 """Re-identification on labelled person crops: retrieval, returns to a view, and a day of strangers.
 
-PEOPLE holds `market1501/` and `ilids_vid/`, as `_people.py` reads them. Market-1501's people
+PEOPLE holds `market1501/` and `ilids_vid/`, as `read_people` reads them. Market-1501's people
 without sentences chose the model's features, so `retrieval` and `returns` use the described ones.
 """
 
