@@ -60,7 +60,8 @@ def test_the_first_jobs_error_is_raised_even_if_a_later_one_fails_sooner():
 
 def test_ctrl_c_in_a_network_stops_every_worker():
     before = threading.active_count()
-    interrupted = partial(on_device_thread, signal.raise_signal, signal.SIGINT)
+    # The handler is called directly, since a background job ignores the signal.
+    interrupted = partial(on_device_thread, signal.default_int_handler, signal.SIGINT, None)
     with pytest.raises(KeyboardInterrupt):
         run_in_workers([endless, interrupted, endless], 2)
     assert threading.active_count() == before
