@@ -74,8 +74,8 @@ def test_the_scenes_together_hold_closer_floors(scores):
     figures = summarise(list(scores.values()))
     print(figures)
     assert figures["CVIDF1"] >= 91  # measured: 94
-    assert figures["CVRIDF1"] >= 82  # 89; one of the 20 descriptions is worth 5
-    assert figures["nobody_correct"] >= 9  # 11 of 15
+    assert figures["CVRIDF1"] >= 86  # 96; one of the 20 descriptions is worth 5
+    assert figures["nobody_correct"] >= 10  # 12 of 15
 
 
 def test_a_camera_in_night_mode_is_linked_to_a_colour_one(inferencer, test_data, tmp_path):
